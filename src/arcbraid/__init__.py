@@ -1,0 +1,1 @@
+"""Tags, a syntactic tree and semantic dependency graphs, parsed as one task."""

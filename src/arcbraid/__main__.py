@@ -1,0 +1,4 @@
+from arcbraid.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""Sentences and their layers: the data that every other part passes around."""
+
+from arcbraid.annotation.layers import (
+    NO_TAG,
+    TOP,
+    Arc,
+    Decisions,
+    EmptyArc,
+    Graph,
+    Layer,
+    Node,
+    Tags,
+    Tree,
+)
+from arcbraid.annotation.sentence import Document, EmptyNode, Multiword, Sentence
+
+__all__ = [
+    "NO_TAG",
+    "TOP",
+    "Arc",
+    "Decisions",
+    "Document",
+    "EmptyArc",
+    "EmptyNode",
+    "Graph",
+    "Layer",
+    "Multiword",
+    "Node",
+    "Sentence",
+    "Tags",
+    "Tree",
+]

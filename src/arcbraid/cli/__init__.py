@@ -1,0 +1,36 @@
+"""The `arcbraid` command. Each subcommand is a thin module that imports heavy parts late."""
+
+import logging
+import os
+import signal
+import sys
+
+import typer
+
+from arcbraid.errors import ArcbraidError
+
+app = typer.Typer(
+    help="Tags, a syntactic tree and semantic dependency graphs, parsed as one task.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    logging.basicConfig(format="arcbraid: %(message)s")
+    logging.getLogger("arcbraid").setLevel(logging.INFO)
+    # As an exception, a polite kill runs the clean-up that removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="arcbraid")
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again while flushing.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ArcbraidError, OSError) as error:
+        sys.exit(f"arcbraid: error: {error}")
