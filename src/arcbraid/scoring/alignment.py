@@ -24,7 +24,7 @@ class Alignment:
     gold: Sequence[Sentence]
     system: Sequence[Sentence]
     partner: Integers
-    """[1 + system words] The same word in gold or, if there is none, a number past the gold words."""
+    """[1 + system words] The same word in gold or, failing that, a number past the gold words."""
     place: Integers
     """[1 + all words] For a number in `partner`, a gold word at that place in the text."""
     segmentation: dict[str, Scores]

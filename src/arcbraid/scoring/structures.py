@@ -28,7 +28,7 @@ def score_tree(
     if not detailed:
         return scores
     annotated = np.array([layer.name in sentence.trees for sentence in alignment.gold], bool)
-    punctuation = _tagged_punctuation(alignment.gold, layers)[alignment.place]
+    punctuation = punctuation_by_tag(alignment.gold, layers)[alignment.place]
     words = full.where(lambda arcs: ~punctuation[arcs.dependents])
     attached = sum(1 for sentence in alignment.system for _ in sentence.trees.get(layer.name, ()))
     return scores | {
@@ -59,8 +59,8 @@ def score_graph(
     inner = arcs.where(lambda arcs: arcs.heads > 0)
     scores["without_tops"] = _overview(inner, annotated) | _breakdown(inner)
 
-    # SemEval-2016 Task 9 skips punctuation, and calls the arcs of words with several heads non-local.
-    punctuation = _written_punctuation(alignment.gold)[alignment.place]
+    # SemEval-2016 Task 9 skips punctuation. Its non-local arcs enter words with several heads.
+    punctuation = _punctuation_by_form(alignment.gold)[alignment.place]
     words = arcs.where(lambda arcs: ~punctuation[arcs.dependents])
     scores["without_punctuation"] = _overview(words, annotated)
     shared = np.zeros(len(alignment.place), bool)
@@ -98,17 +98,17 @@ def _part_of_speech(gold: Sequence[Sentence], layers: Sequence[Layer]) -> str | 
     return max(sizes, key=sizes.__getitem__, default=None)
 
 
-def _written_punctuation(sentences: Sequence[Sentence]) -> Mask:
+def _punctuation_by_form(sentences: Sequence[Sentence]) -> Mask:
     forms = [form for sentence in sentences for form in sentence.forms]
     marks = {f for f in set(forms) if all(unicodedata.category(c)[0] == "P" for c in f)}
     return np.array([False, *(form in marks for form in forms)])
 
 
-def _tagged_punctuation(gold: Sequence[Sentence], layers: Sequence[Layer]) -> Mask:
+def punctuation_by_tag(gold: Sequence[Sentence], layers: Sequence[Layer]) -> Mask:
     """Chen and Manning's five Penn Treebank tags or, with other tag sets, words made of marks."""
     name = _part_of_speech(gold, layers)
     tagged = np.array([tag in _PENN_PUNCTUATION for tag in column(gold, name)] if name else [])
-    return tagged if tagged.any() else _written_punctuation(gold)
+    return tagged if tagged.any() else _punctuation_by_form(gold)
 
 
 def _core_labels(arcs: Comparison) -> set[int]:
