@@ -12,9 +12,10 @@ from arcbraid.annotation.layers import (
     Tags,
     Tree,
 )
-from arcbraid.annotation.sentence import Document, EmptyNode, Multiword, Sentence
+from arcbraid.annotation.sentence import NO_SPACE, Document, EmptyNode, Multiword, Sentence
 
 __all__ = [
+    "NO_SPACE",
     "NO_TAG",
     "TOP",
     "Arc",

@@ -4,7 +4,7 @@ Words are numbered from 1, as in CoNLL-U, and head 0 is the root. Columns are pl
 word `i` is at index `i - 1`. `None` is an unknown cell: it adds no loss and is not scored.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -90,6 +90,15 @@ class Graph:
 
     def __iter__(self) -> Iterator[Arc]:
         return map(Arc, self.heads, self.dependents, self.labels)
+
+    @classmethod
+    def from_arcs(cls, arcs: Iterable[tuple[int, int, str]]) -> "Graph":
+        """A graph of `(head, dependent, label)` in any order. A repeated arc counts once."""
+        ordered = sorted({(dependent, head, label) for head, dependent, label in arcs})
+        if not ordered:
+            return cls()
+        dependents, heads, labels = zip(*ordered, strict=True)
+        return cls(list(heads), list(dependents), list(labels))
 
 
 @dataclass(slots=True)

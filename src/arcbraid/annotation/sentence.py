@@ -7,6 +7,8 @@ from typing import NamedTuple, overload
 from arcbraid.annotation.layers import Decisions, Graph, Node, Tags, Tree
 from arcbraid.errors import Origin
 
+NO_SPACE = "SpaceAfter=No"
+
 
 class Multiword(NamedTuple):
     """One written token that stands for the words `first` to `last`, as `au` for `à le`."""
@@ -53,9 +55,41 @@ class Sentence:
     decisions: dict[str, Decisions] | None = None
     origin: Origin | None = field(default=None, compare=False)
     """The file and the first line of the sentence."""
+    lines: Sequence[int] | None = field(default=None, compare=False, repr=False)
+    """The line of each word, in formats that give a word a line."""
+    read_as: str | None = field(default=None, compare=False, repr=False)
+    """The format that the annotation came in. Writing it again adds no id, text or header."""
 
     def __len__(self) -> int:
         return len(self.forms)
+
+    def origin_of(self, word: int) -> Origin | None:
+        """The place of a word, numbered from 1, in its file."""
+        if self.origin and self.lines:
+            return Origin(self.origin.file, self.lines[word - 1])
+        return self.origin
+
+    def layer_names(self) -> list[str]:
+        return [*self.tags, *self.trees, *self.graphs]
+
+    def tokens(self) -> list[tuple[str, bool]]:
+        """Each token as it is written, and whether a space follows it."""
+        cells = list(zip(self.forms, self.misc or ["_"] * len(self), strict=True))
+        for token in reversed(self.multiwords):
+            cells[token.first - 1 : token.last] = [(token.form, token.misc)]
+        return [(form, NO_SPACE not in misc) for form, misc in cells]
+
+    def surface(self) -> str:
+        """The text, rebuilt from the tokens if the sentence has none."""
+        if self.text is not None:
+            return self.text
+        if self.misc is None and not self.multiwords:
+            return " ".join(self.forms)
+        return "".join([form + " " * space for form, space in self.tokens()]).removesuffix(" ")
+
+    def to_conllu(self) -> str:
+        """The sentence with all its layers, and the blank line that ends it."""
+        return Document([self]).to_conllu()
 
 
 @dataclass(slots=True)
@@ -78,3 +112,8 @@ class Document(Sequence[Sentence]):
 
     def __len__(self) -> int:
         return len(self.sentences)
+
+    def to_conllu(self) -> str:
+        from arcbraid.formats import render  # Late, since the formats build on this module.
+
+        return "".join(render([self], "conllu"))

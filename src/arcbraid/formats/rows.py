@@ -1,0 +1,178 @@
+"""What the readers and writers of tab-separated formats share."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from arcbraid.annotation import Sentence, Tags
+from arcbraid.errors import InputError, Origin
+from arcbraid.formats.names import UPOS, XPOS
+
+Record = TypeVar("Record")
+Result = TypeVar("Result")
+
+_NUMERALS = tuple(map(str, range(1, 1025)))
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """How one file is to be read."""
+
+    file: str
+    layer: str | None = None
+    words_only: bool = False
+    on_fault: Callable[[InputError], None] | None = None
+    """Takes the fault of a sentence, which is then skipped. Without it the fault is raised."""
+
+    def fault(self, problem: str, line: int | None) -> InputError:
+        return InputError(problem, Origin(self.file, line))
+
+    def each(
+        self, records: Iterable[Record], parse: Callable[[Record, "Reading"], Result]
+    ) -> Iterator[Result]:
+        for record in records:
+            try:
+                result = parse(record, self)
+            except InputError as fault:
+                if self.on_fault is None:
+                    raise
+                self.on_fault(fault)
+            else:
+                yield result
+
+
+class Block(NamedTuple):
+    """One sentence of a file: its comments, and then its rows."""
+
+    line: int
+    comments: list[str]
+    first_row: int
+    rows: list[str]
+
+    @property
+    def row_lines(self) -> range:
+        return range(self.first_row, self.first_row + len(self.rows))
+
+
+def blocks(
+    lines: Iterable[str], is_comment: Callable[[str], bool] = lambda line: line.startswith("#")
+) -> Iterator[Block]:
+    """Split at blank lines. Comments that stand alone go with the next sentence."""
+    line, start = 1, 0
+    comments: list[str] = []
+    for is_blank, group in groupby(lines, str.isspace):
+        run = list(group)
+        if not is_blank:
+            # Files that were joined with `cat` have byte order marks inside.
+            rows = "".join(run).removeprefix("\ufeff").removesuffix("\n").split("\n")
+            count = next((i for i, row in enumerate(rows) if not is_comment(row)), len(rows))
+            comments += [comment.rstrip("\t") for comment in rows[:count]]
+            start = start or line
+            if count < len(rows):
+                yield Block(start, comments, line + count, rows[count:])
+                comments, start = [], 0
+        line += len(run)
+
+
+def split_cells(block: Block) -> list[list[str]]:
+    """The cells of each row, without the padding that editors and spreadsheets add."""
+    text = "\t".join(["", *block.rows, ""])
+    if "\t\t" in text or " \t" in text or "\t " in text:
+        return [[c.strip(" ") for c in row.rstrip("\t ").split("\t")] for row in block.rows]
+    return [row.split("\t") for row in block.rows]
+
+
+def check_width(
+    table: list[list[str]], width: int, expected: str, block: Block, reading: Reading
+) -> None:
+    """Refuse a row that has other than `width` cells, or an empty one."""
+    for line, cells in enumerate(table, block.first_row):
+        if len(cells) == width and "" not in cells:
+            continue
+        if len(cells) == width:
+            problem = f"column {cells.index('') + 1} is empty; write _ for no value"
+        elif cells[0].startswith("#"):
+            problem = "a comment follows a word; put a blank line before each sentence"
+        elif len(cells) == 1:
+            problem = f"{cells[0][:40]!r} has no tabs; {expected}, separated by tabs"
+        else:
+            problem = f"the row has {len(cells)} columns, but {expected}"
+        raise reading.fault(problem, line)
+
+
+def numerals(count: int) -> tuple[str, ...]:
+    """`"1"` to `str(count)`."""
+    return _NUMERALS[:count] if count <= len(_NUMERALS) else tuple(map(str, range(1, count + 1)))
+
+
+def check_ids(ids: Sequence[str], lines: Sequence[int], reading: Reading) -> None:
+    expected = numerals(len(ids))
+    if tuple(ids) == expected:
+        return
+    for found, due, line in zip(ids, expected, lines, strict=True):
+        if found != due:
+            remedy = "put a blank line before each sentence" if found == "1" else "count from 1"
+            raise reading.fault(f"the ID is {found[:40]!r} where {due} is due; {remedy}", line)
+
+
+def parse_head(cell: str, words: int, origin: Origin | None) -> int:
+    if not (cell.isdecimal() and len(cell) < 10 and int(cell) <= words):
+        problem = f"head {cell[:40]!r} is not a word of the sentence; use 0 to {words}"
+        raise InputError(problem, origin)
+    return int(cell)
+
+
+def parse_heads(cells: Sequence[str], sentence: Sentence) -> list[int | None]:
+    words = len(sentence)
+    if "".join(cells).isdecimal() and max(map(len, cells)) < 10:
+        heads = list(map(int, cells))
+        if max(heads) <= words:
+            return list(heads)
+    return [
+        None if cell == "_" else parse_head(cell, words, sentence.origin_of(word))
+        for word, cell in enumerate(cells, 1)
+    ]
+
+
+def unknown_if_blank(cells: Sequence[str]) -> Tags:
+    return [None if cell == "_" else cell for cell in cells] if "_" in cells else list(cells)
+
+
+def add_tags(sentence: Sentence, name: str, cells: Sequence[str]) -> None:
+    """Give a sentence a column of tags, unless it is blank."""
+    if cells.count("_") < len(cells):
+        sentence.tags[name] = unknown_if_blank(cells)
+
+
+def tag_cells(tags: Tags | None, words: int) -> Sequence[str]:
+    if tags is None:
+        return ["_"] * words
+    return tags if all(tags) else [tag or "_" for tag in tags]  # type: ignore[return-value]
+
+
+def pos_tags(sentence: Sentence) -> Tags | None:
+    """The tags for a format with one part-of-speech column."""
+    return sentence.tags.get(XPOS) or sentence.tags.get(UPOS)
+
+
+def join_rows(rows: Iterable[Sequence[str]], width: int, sentence: Sentence) -> str:
+    """The rows and the blank line after them. A cell that would break the table is refused."""
+    lines = list(map("\t".join, rows))
+    text = "\n".join(lines)
+    if not lines or not all(map(str.strip, sentence.forms)):
+        raise InputError("cannot write a sentence with no words or a blank one", sentence.origin)
+    if (
+        text.count("\t") != len(lines) * (width - 1)
+        or text.count("\n") != len(lines) - 1
+        or "\r" in text
+    ):
+        row = next(x for x in lines if x.count("\t") != width - 1 or "\n" in x or "\r" in x)
+        problem = f"a cell of {row[:60]!r} holds a tab or line break; remove it, or write jsonl"
+        raise InputError(problem, sentence.origin)
+    return text + "\n\n"
+
+
+def one_line(text: str) -> str:
+    """Text that is safe in a comment."""
+    return " ".join(text.splitlines()).replace("\t", " ").strip()
