@@ -59,6 +59,8 @@ class Sentence:
     """The line of each word, in formats that give a word a line."""
     read_as: str | None = field(default=None, compare=False, repr=False)
     """The format that the annotation came in. Writing it again adds no id, text or header."""
+    in_deps: str | None = field(default=None, compare=False, repr=False)
+    """The graph that came from CoNLL-U's DEPS column, and so goes back there."""
 
     def __len__(self) -> int:
         return len(self.forms)

@@ -7,6 +7,11 @@ import sys
 
 import typer
 
+from arcbraid.cli.check import check
+from arcbraid.cli.convert import convert
+from arcbraid.cli.evaluate import evaluate
+from arcbraid.cli.fetch import fetch
+from arcbraid.cli.similarity import similarity
 from arcbraid.errors import ArcbraidError
 
 app = typer.Typer(
@@ -15,6 +20,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(convert)
+app.command()(check)
+app.command()(evaluate)
+app.command()(similarity)
+app.command()(fetch)
 
 
 @app.callback()

@@ -30,6 +30,7 @@ from arcbraid.formats.rows import (
     parse_heads,
     split_cells,
     tag_cells,
+    tree_cells,
     unknown_if_blank,
 )
 
@@ -48,19 +49,23 @@ def _attributes(comments: Sequence[str]) -> dict[str, tuple[int, str]]:
     """The position and value of the comments that mean something to us."""
     found = {}
     for position, comment in enumerate(comments):
-        if match := _ATTRIBUTE.match(comment):
-            if match[1] != "layers" or extra.parse_keys(match[2]):
-                found[match[1]] = (position, match[2].strip())
+        match = _ATTRIBUTE.match(comment)
+        if match and (match[1] != "layers" or extra.parse_keys(match[2])):
+            found[match[1]] = (position, match[2].strip())
     return found
 
 
-def _declared_in_deps(keys: extra.Keys) -> str | None:
-    return next((layer for kind, layer in keys if kind == "DEPS"), None)
+def other_comments(comments: Sequence[str]) -> list[str]:
+    """The comments that say more than the sentence's id, text and layers."""
+    return [line for line in comments if not (_attributes([line]) or _SDP_ID.fullmatch(line))]
+
+
+def without_layer_list(comments: Sequence[str]) -> Sequence[str]:
+    return [line for line in comments if "layers" not in _attributes([line])] or ()
 
 
 def _parse(block: Block, reading: Reading) -> Sentence:
-    attributes = _attributes(block.comments)
-    values = {name: value for name, (_, value) in attributes.items()}
+    values = {name: value for name, (_, value) in _attributes(block.comments).items()}
     if values.get("global.columns", " ".join(_COLUMNS)).split() != _COLUMNS:
         problem = "this is CoNLL-U Plus with other columns; keep the ten standard ones"
         raise reading.fault(problem, block.line)
@@ -96,7 +101,7 @@ def _parse(block: Block, reading: Reading) -> Sentence:
         sentence.empty_nodes = ()
         sentence.multiwords = [t._replace(feats="_") for t in sentence.multiwords] or ()
         if keys:
-            del block.comments[attributes["layers"][0]]
+            sentence.comments = without_layer_list(block.comments)
         return sentence
     sentence.read_as = NAME
     _add_tags_and_tree(sentence, columns)
@@ -165,8 +170,9 @@ def _add_tags_and_tree(sentence: Sentence, columns: list[tuple[str, ...]]) -> No
 
 
 def _add_deps(sentence: Sentence, cells: list[str], keys: extra.Keys, layer: str | None) -> None:
-    declared = _declared_in_deps(keys)
+    declared = next((name for kind, name in keys if kind == "DEPS"), None)
     name = layer if layer and ("Arcs", layer) not in keys else declared or ENHANCED
+    sentence.in_deps = name
     if cells.count("_") == len(cells):
         # A semantic graph may be empty; an enhanced one cannot, so it is unannotated.
         if declared or (name != ENHANCED and not keys):
@@ -185,10 +191,8 @@ def write(sentences: Iterable[Sentence], layer: str | None) -> Iterator[str]:
 
 def _format(sentence: Sentence, number: int, layer: str | None) -> str:
     words = len(sentence.forms)
-    attributes = _attributes(sentence.comments)
-    if layer is None and "layers" in attributes:
-        layer = _declared_in_deps(extra.parse_keys(attributes["layers"][1]))
-    in_deps = _graph_for_deps(sentence, layer or ENHANCED)
+    attributes = _attributes(sentence.comments) if sentence.comments else {}
+    in_deps = _graph_for_deps(sentence, layer or sentence.in_deps or ENHANCED)
 
     misc = list(sentence.misc) if sentence.misc else ["_"] * words
     misc += [node.misc for node in sentence.empty_nodes]
@@ -201,14 +205,11 @@ def _format(sentence: Sentence, number: int, layer: str | None) -> str:
         if in_deps != ENHANCED and (keys or "layers" in attributes or sentence.read_as != NAME):
             keys.insert(0, extra.key("DEPS", in_deps))
 
-    tree = sentence.trees.get(TREE)
-    heads = ["_" if h is None else f"{h}" for h in tree.heads] if tree else ["_"] * words
     rows: Iterable[Sequence[str]] = zip(
         numerals(words),
         sentence.forms,
         *[tag_cells(sentence.tags.get(name), words) for name in COLUMN_TAGS],
-        heads,
-        tag_cells(tree.labels if tree else None, words),
+        *tree_cells(sentence.trees.get(TREE), words),
         deps[:words],
         misc[:words],
         strict=True,

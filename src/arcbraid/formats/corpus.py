@@ -1,21 +1,21 @@
 """Several files as one corpus, and the layers that they hold."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from arcbraid.annotation import Layer, Sentence
+from arcbraid.annotation import Document, Layer, Sentence
 from arcbraid.annotation.layers import Kind
 from arcbraid.errors import InputError, Origin
-from arcbraid.files import display_name, open_text
+from arcbraid.files import display_name
 from arcbraid.formats import sdp
 from arcbraid.formats.joining import add_companion, join
 from arcbraid.formats.names import COLUMN_TAGS, ENHANCED, FRAME_SUFFIX, LEMMA, TREE, split_source
 from arcbraid.formats.rows import Reading
 from arcbraid.formats.shapes import has_cycle, is_connected, tree_faults
-from arcbraid.formats.streams import read
-from arcbraid.formats.table import FORMATS, detect
+from arcbraid.formats.streams import read, read_documents, stream
+from arcbraid.formats.table import FORMATS, by_suffix, detect
 
 log = logging.getLogger(__name__)
 
@@ -50,21 +50,18 @@ def read_corpus(
     companions = []
     for source in [sources] if isinstance(sources, str | Path) else sources:
         name, path = split_source(source)
-        kind = "cpn" if path.lower().removesuffix(".gz").endswith(".cpn") else format
-        kind = kind or detect(path)
+        kind = "cpn" if by_suffix(path) == "cpn" else format or detect(path)
         origin = Origin(display_name(path))
         if kind == "cpn":
-            with open_text(path) as lines:
-                sentences = list(sdp.read_companion(lines, Reading(path, on_fault=on_fault)))
+            sentences = list(stream(path, sdp.read_companion, Reading(path, on_fault=on_fault)))
             companions.append((path, sentences))
         else:
             sentences = list(read(path, kind, name, on_fault=on_fault))
             files.append((kind, sentences))
         if not sentences:
             on_fault(InputError("holds no sentence that can be read", origin))
-        elif name and not _has_graph(sentences, name, kind):
-            problem = f"has no graph to call {name!r}; leave out '{name}=', or give a file with one"
-            on_fault(InputError(problem, origin))
+        elif name and not any(_has_graph(sentence, name) for sentence in sentences):
+            on_fault(_no_graph(name, origin))
         _drop_empty_tags(sentences)
         _warn_of_unnamed_graph(sentences, origin.file)
         for sentence in sentences if check_trees else ():
@@ -75,21 +72,42 @@ def read_corpus(
     for path, sentences in companions:
         add_companion(sentences, with_sdp, path)
     # CoNLL-U goes first, because its tags win and it has the text.
-    joined = join(sentences for _, sentences in sorted(files, key=lambda f: f[0] != "conllu"))
+    files.sort(key=lambda file: file[0] != "conllu")
+    joined = join([sentences for _, sentences in files], on_fault)
     return Corpus(joined, infer_layers(joined, several_roots))
 
 
-def _has_graph(sentences: list[Sentence], name: str, format: str) -> bool:
-    """In CoNLL-U, DEPS that is blank throughout is no graph, unless a comment says that it is."""
-    return any(
-        name in sentence.graphs
-        and (
-            format != "conllu"
-            or sentence.graphs[name].heads
-            or any(f"[{name}]" in comment for comment in sentence.comments)
-        )
-        for sentence in sentences
+def read_sources(sources: Sequence[str | Path], format: str | None = None) -> Iterator[Document]:
+    """Files given as `[NAME=]FILE`, as they are. One is streamed; several are joined in memory."""
+    if len(sources) != 1:
+        corpus = read_corpus(sources, format=format, check_trees=False)
+        yield from (Document([sentence]) for sentence in corpus.sentences)
+        return
+    name, path = split_source(sources[0])
+    if (format or detect(path)) == "jsonl":
+        documents = read_documents(path, name, need_words=True)
+    else:
+        documents = (Document([sentence]) for sentence in read(path, format, name))
+    for document in documents:
+        if name and any(_has_graph(sentence, name) for sentence in document):
+            name = None
+        yield document
+    if name:
+        raise _no_graph(name, Origin(display_name(path)))
+
+
+def _has_graph(sentence: Sentence, name: str) -> bool:
+    """In CoNLL-U, a blank DEPS is no sign of a graph, unless a comment says that it is."""
+    return name in sentence.graphs and (
+        sentence.in_deps != name
+        or bool(sentence.graphs[name].heads)
+        or any("DEPS[" in comment for comment in sentence.comments)
     )
+
+
+def _no_graph(name: str, origin: Origin) -> InputError:
+    problem = f"has no graph to call {name!r}; leave out '{name}=', or give a file with one"
+    return InputError(problem, origin)
 
 
 def _drop_empty_tags(sentences: list[Sentence]) -> None:

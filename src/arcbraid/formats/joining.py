@@ -1,7 +1,7 @@
 """Joining files that annotate the same sentences, and keeping apart those that only share ids."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from arcbraid.annotation import Sentence
 from arcbraid.errors import InputError, Origin
@@ -21,7 +21,7 @@ def _by_key(sentences: Iterable[Sentence]) -> dict[Key, Sentence]:
     return index
 
 
-def join(files: Iterable[list[Sentence]]) -> list[Sentence]:
+def join(files: Iterable[list[Sentence]], on_fault: Callable[[InputError], None]) -> list[Sentence]:
     """Merge each file into the earlier ones, which win where both have a layer."""
     groups: list[dict[Key, Sentence]] = []
     for sentences in files:
@@ -38,13 +38,13 @@ def join(files: Iterable[list[Sentence]]) -> list[Sentence]:
                 if named and not any(_share_arcs(*pair) for pair in differing):
                     clash = clash or named[0]
                 continue
-            if named:
-                raise _disagreement(*named[0])
+            for pair in named:
+                on_fault(_disagreement(*pair))
             for key, (old, new) in pairs.items():
                 if old.forms == new.forms:
                     _merge(old, rest.pop(key))
         if clash and len(rest) == len(sentences):
-            raise _disagreement(*clash)
+            on_fault(_disagreement(*clash))
         groups.append(rest)
     return [sentence for group in groups for sentence in group.values()]
 

@@ -1,6 +1,7 @@
 """The names that the formats give to layers, and the choice of one graph among several."""
 
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from arcbraid.annotation import Graph, Sentence
@@ -39,7 +40,7 @@ def split_source(source: str | Path) -> tuple[str | None, str]:
     if isinstance(source, str):
         name, _, file = source.partition("=")
         if file and LAYER_NAME.fullmatch(name):
-            return name, file
+            return name, str(Path.home()) + file[1:] if file.startswith("~/") else file
     return None, str(source)
 
 
@@ -61,6 +62,15 @@ def choose_graph(sentence: Sentence) -> str | None:
         problem = f"the format holds one graph; choose among {', '.join(semantic)} with --layer"
         raise InputError(problem, sentence.origin)
     return next(iter([*semantic, *sentence.graphs, *sentence.trees]), None)
+
+
+def with_graph(
+    sentences: Iterable[Sentence], layer: str | None
+) -> Iterator[tuple[Sentence, str | None]]:
+    """Each sentence with the one layer to write. The first that has arcs settles the choice."""
+    for sentence in sentences:
+        layer = layer or choose_graph(sentence)
+        yield sentence, layer
 
 
 def as_graph(sentence: Sentence, name: str | None) -> Graph:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple, TypeVar
 
-from arcbraid.annotation import Sentence, Tags
+from arcbraid.annotation import NO_SPACE, Sentence, Tags, Tree
 from arcbraid.errors import InputError, Origin
 from arcbraid.formats.names import UPOS, XPOS
 
@@ -13,6 +13,16 @@ Record = TypeVar("Record")
 Result = TypeVar("Result")
 
 _NUMERALS = tuple(map(str, range(1, 1025)))
+
+
+class _Numeral(dict[object, str]):
+    """Looking a head up is several times faster than formatting it."""
+
+    def __missing__(self, head: object) -> str:
+        return "_" if head is None else str(head)
+
+
+NUMERAL = _Numeral(enumerate(("0", *_NUMERALS)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,10 +120,14 @@ def check_ids(ids: Sequence[str], lines: Sequence[int], reading: Reading) -> Non
     expected = numerals(len(ids))
     if tuple(ids) == expected:
         return
-    for found, due, line in zip(ids, expected, lines, strict=True):
-        if found != due:
-            remedy = "put a blank line before each sentence" if found == "1" else "count from 1"
-            raise reading.fault(f"the ID is {found[:40]!r} where {due} is due; {remedy}", line)
+    row = next(row for row, found in enumerate(ids) if found != expected[row])
+    if row and ids[row] == ids[row - 1]:
+        remedy = "if a word has a row for each head, end the file's name in .semeval16"
+    elif ids[row] == "1":
+        remedy = "put a blank line before each sentence"
+    else:
+        remedy = "number the words of a sentence from 1, with no heading above them"
+    raise reading.fault(f"the ID is {ids[row][:40]!r} where {row + 1} is due; {remedy}", lines[row])
 
 
 def parse_head(cell: str, words: int, origin: Origin | None) -> int:
@@ -151,6 +165,14 @@ def tag_cells(tags: Tags | None, words: int) -> Sequence[str]:
     return tags if all(tags) else [tag or "_" for tag in tags]  # type: ignore[return-value]
 
 
+def tree_cells(tree: Tree | None, words: int) -> tuple[Sequence[str], Sequence[str]]:
+    """HEAD and DEPREL."""
+    if tree is None:
+        return ["_"] * words, ["_"] * words
+    heads = list(map(NUMERAL.__getitem__, tree.heads))
+    return heads, tag_cells(tree.labels, words)
+
+
 def pos_tags(sentence: Sentence) -> Tags | None:
     """The tags for a format with one part-of-speech column."""
     return sentence.tags.get(XPOS) or sentence.tags.get(UPOS)
@@ -171,6 +193,12 @@ def join_rows(rows: Iterable[Sequence[str]], width: int, sentence: Sentence) -> 
         problem = f"a cell of {row[:60]!r} holds a tab or line break; remove it, or write jsonl"
         raise InputError(problem, sentence.origin)
     return text + "\n\n"
+
+
+def spacing(spans: Sequence[tuple[int, int]]) -> list[str] | None:
+    """The MISC cells of words at these offsets."""
+    cells = [NO_SPACE if end == start else "_" for (_, end), (start, _) in pairwise(spans)]
+    return [*cells, "_"] if NO_SPACE in cells else None
 
 
 def one_line(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 
 from arcbraid.annotation import NO_TAG, TOP, Graph, Sentence, Tree
 from arcbraid.errors import Origin
@@ -11,9 +11,9 @@ from arcbraid.formats.names import (
     TREE,
     XPOS,
     as_graph,
-    choose_graph,
     frame_of,
     graph_in_file_name,
+    with_graph,
 )
 from arcbraid.formats.rows import (
     Block,
@@ -29,6 +29,7 @@ from arcbraid.formats.rows import (
     pos_tags,
     split_cells,
     tag_cells,
+    tree_cells,
     unknown_if_blank,
 )
 
@@ -133,7 +134,8 @@ def write(
     graphs: bool = True,
 ) -> Iterator[str]:
     """Without a `version`, sentences from a 2014 file stay 2014, and all others are 2015."""
-    for number, sentence in enumerate(sentences, 1):
+    named = with_graph(sentences, layer) if graphs else zip(sentences, repeat(None))
+    for number, (sentence, name) in enumerate(named, 1):
         version = version or (SDP_2014 if sentence.read_as == SDP_2014 else SDP_2015)
         words = len(sentence.forms)
         columns = [
@@ -143,13 +145,23 @@ def write(
             tag_cells(pos_tags(sentence), words),
         ]
         if graphs:
-            layer = layer or choose_graph(sentence)
-            tops, predicates, *arguments = _graph_columns(as_graph(sentence, layer), words)
-            frames = tag_cells(sentence.tags.get(frame_of(layer or "")), words)
+            tops, predicates, *arguments = _graph_columns(as_graph(sentence, name), words)
+            frames = tag_cells(sentence.tags.get(frame_of(name or "")), words)
             columns += [tops, predicates, *[frames] * (version == SDP_2015), *arguments]
         header = f"{HEADER}\n" if number == 1 and version == SDP_2015 else ""
-        rows = join_rows(zip(*columns, strict=True), len(columns), sentence)
-        yield f"{header}#{one_line(sentence.id or str(number))}\n{rows}"
+        yield header + _format(sentence, number, columns)
+
+
+def write_companion(sentences: Iterable[Sentence], layer: str | None) -> Iterator[str]:
+    for number, sentence in enumerate(sentences, 1):
+        tags = tag_cells(pos_tags(sentence), len(sentence))
+        columns = [tags, *tree_cells(sentence.trees.get(TREE), len(sentence))]
+        yield _format(sentence, number, columns)
+
+
+def _format(sentence: Sentence, number: int, columns: list[Sequence[str]]) -> str:
+    rows = join_rows(zip(*columns, strict=True), len(columns), sentence)
+    return f"#{one_line(sentence.id or str(number))}\n{rows}"
 
 
 def _graph_columns(graph: Graph, words: int) -> list[list[str]]:

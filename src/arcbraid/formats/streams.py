@@ -7,10 +7,12 @@ from pathlib import Path
 from arcbraid.annotation import Document, Sentence
 from arcbraid.errors import InputError, Origin
 from arcbraid.files import STANDARD_STREAM, atomic_text, display_name, open_text
+from arcbraid.formats import jsonl
 from arcbraid.formats.names import check_graph_name
-from arcbraid.formats.rows import Reading, one_line
+from arcbraid.formats.rows import Reading, Result, one_line
 from arcbraid.formats.table import FORMATS, INPUT_FORMATS, detect, output_format
 
+_HELD_BACK = 5000
 _UNREADABLE = {
     "text": "raw text has no words yet; use `arcbraid parse`, or name another format with --from",
     "cpn": "a companion file has no words; give it together with its SDP file",
@@ -37,21 +39,57 @@ def read(
     reader = FORMATS[format].read
     if reader is None:
         raise InputError(_UNREADABLE[format], Origin(display_name(path)))
-    if layer is not None:
-        check_graph_name(layer)
+    return stream(path, reader, Reading(display_name(path), layer, words_only, on_fault))
 
-    def sentences() -> Iterator[Sentence]:
-        with open_text(path) as lines:
-            yield from reader(lines, Reading(display_name(path), layer, words_only, on_fault))
 
-    return sentences()
+def read_documents(
+    path: str | Path,
+    layer: str | None = None,
+    *,
+    words_only: bool = False,
+    need_words: bool = False,
+) -> Iterator[Document]:
+    """Read JSON Lines lazily.
+
+    A line that has only text gives a document with no sentences, or with `need_words` an error.
+    """
+    reader = jsonl.read_segmented if need_words else jsonl.read_documents
+    return stream(path, reader, Reading(display_name(path), layer, words_only))
+
+
+def stream(
+    path: str | Path, reader: Callable[[Iterable[str], Reading], Iterator[Result]], reading: Reading
+) -> Iterator[Result]:
+    if reading.layer is not None:
+        check_graph_name(reading.layer)
+    with open_text(path) as lines:
+        yield from reader(lines, reading)
 
 
 def render(documents: Iterable[Document], format: str, layer: str | None = None) -> Iterator[str]:
     """The text of a file, a sentence or a document at a time."""
-    writer = FORMATS[output_format(STANDARD_STREAM, format)].write
-    assert writer
-    return writer(_sentences(documents), layer)
+    target = FORMATS[output_format(STANDARD_STREAM, format)]
+    if target.write is None:
+        return jsonl.write_documents(documents)
+    sentences = _sentences(documents)
+    if layer and (target.one_graph or format == "conllu"):
+        sentences = _demanding(layer, sentences, tree_will_do=target.one_graph)
+    return target.write(sentences, layer)
+
+
+def _demanding(layer: str, sentences: Iterator[Sentence], tree_will_do: bool) -> Iterator[Sentence]:
+    """Refuse a layer that no sentence has; in a short file, before anything is written."""
+    seen: dict[str, None] = {}
+    held: list[Sentence] = []
+    for sentence in sentences:
+        seen |= dict.fromkeys([*sentence.graphs, *(sentence.trees if tree_will_do else ())])
+        held.append(sentence)
+        if layer in seen or len(held) == _HELD_BACK:
+            yield from held
+            held.clear()
+    if layer not in seen and (seen or held):
+        choice = f"choose among {', '.join(seen)}" if seen else "leave out --layer"
+        raise InputError(f"no sentence has a graph called {layer!r}; {choice}")
 
 
 def _sentences(documents: Iterable[Document]) -> Iterator[Sentence]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from arcbraid.annotation import Sentence
 from arcbraid.errors import InputError, Origin
 from arcbraid.files import STANDARD_STREAM
-from arcbraid.formats import conllu, sdp, tokens
+from arcbraid.formats import conllu, jsonl, mrp, sdp, semeval16, tokens
 from arcbraid.formats.rows import Reading
 
 Reader = Callable[[Iterable[str], Reading], Iterator[Sentence]]
@@ -23,17 +23,20 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "conllu": Format((".conllu", ".conll"), conllu.read, conllu.write),
+    "conllu": Format((".conllu", ".conll", ".conllx"), conllu.read, conllu.write),
     "sdp": Format((".sdp",), sdp.read, sdp.write, one_graph=True),
     "sdp2015": Format((), sdp.read, partial(sdp.write, version=sdp.SDP_2015), one_graph=True),
     "sdp2014": Format((), sdp.read, partial(sdp.write, version=sdp.SDP_2014), one_graph=True),
     "tt": Format((".tt",), sdp.read, partial(sdp.write, graphs=False)),
-    "cpn": Format((".cpn",)),
+    "cpn": Format((".cpn",), write=sdp.write_companion),
+    "semeval16": Format((".semeval16", ".sem16"), semeval16.read, semeval16.write, one_graph=True),
+    "mrp": Format((".mrp",), mrp.read, mrp.write, one_graph=True),
+    "jsonl": Format((".jsonl", ".ndjson", ".json"), jsonl.read),  # It writes whole documents.
     "tokens": Format((".tok.txt", ".tok"), tokens.read, tokens.write),
     "text": Format((".txt",)),  # After `tokens`, whose suffix ends in the same way.
 }
 INPUT_FORMATS = (*(name for name, format in FORMATS.items() if format.read), "text")
-OUTPUT_FORMATS = tuple(name for name, format in FORMATS.items() if format.write)
+OUTPUT_FORMATS = (*(name for name, format in FORMATS.items() if format.write), "jsonl")
 
 
 def by_suffix(path: str | Path) -> str | None:
