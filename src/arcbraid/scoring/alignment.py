@@ -80,10 +80,12 @@ def _tokens(sentence: Sentence) -> Iterator[tuple[str, list[str]]]:
 
 def align(gold: Sequence[Sentence], system: Sequence[Sentence], *, raw: bool = False) -> Alignment:
     """Pair the words. With `raw`, segmentation is scored even if the words are all the same."""
-    same_words = len(gold) == len(system) and all(
-        ours.forms == theirs.forms for ours, theirs in zip(gold, system, strict=True)
-    )
-    if same_words and not raw:
+    if not _same_words(gold, system):
+        by_id = {sentence.id: sentence for sentence in system}
+        reordered = [by_id.pop(sentence.id) for sentence in gold if sentence.id in by_id]
+        if len(reordered) == len(system) and _same_words(gold, reordered):
+            system = reordered
+    if _same_words(gold, system) and not raw:
         identity = np.arange(1 + sum(map(len, gold)))
         return Alignment(gold, system, identity, identity, {})
 
@@ -105,6 +107,10 @@ def align(gold: Sequence[Sentence], system: Sequence[Sentence], *, raw: bool = F
     }
     place = np.concatenate([np.arange(n_gold + 1), covering])
     return Alignment(gold, system, partner, place, segmentation)
+
+
+def _same_words(gold: Sequence[Sentence], system: Sequence[Sentence]) -> bool:
+    return [sentence.forms for sentence in gold] == [sentence.forms for sentence in system]
 
 
 def _require_same_characters(gold: _Text, system: _Text) -> None:
@@ -157,7 +163,7 @@ def _stretch_end(gold: list[_Word], system: list[_Word], g: int, s: int, end: in
         if index >= len(words):
             return False
         word = words[index]
-        return word.start < end if word.in_multiword else word.end <= end
+        return word.end <= end or (word.in_multiword and word.start < end)
 
     while inside(gold, g) or inside(system, s):
         if s >= len(system) or (g < len(gold) and gold[g].start <= system[s].start):

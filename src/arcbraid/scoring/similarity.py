@@ -62,4 +62,4 @@ def _overlap(first: Arcs, second: Arcs, words: Mask, *, directed: bool) -> float
         if not directed:
             ends.sort(axis=0)
         pairs.append(np.unique(ends[0] * len(words) + ends[1]))
-    return percent(2 * len(np.intersect1d(*pairs)), sum(map(len, pairs)))
+    return percent(2 * len(np.intersect1d(pairs[0], pairs[1])), sum(map(len, pairs)))

@@ -48,7 +48,7 @@ def score_graph(
         return arcs.score()
     annotated = np.array([layer.name in sentence.graphs for sentence in alignment.gold], bool)
     scores = _overview(arcs, annotated)
-    if any(":" in name for name in arcs.names if name):
+    if layer.codec == "marker" or any(":" in name for name in arcs.names if name):
         scores["universal"] = arcs.without_subtypes().score()
     both = *alignment.gold, *alignment.system
     if any(s.graphs[layer.name].empty_arcs for s in both if layer.name in s.graphs):
@@ -69,7 +69,7 @@ def score_graph(
     non_local = words.where(lambda arcs: shared[arcs.dependents])
     scores["non_local"] = non_local.score() | {"unlabelled": non_local.unlabelled().score()}
 
-    if not layer.connected:  # the predicates of a syntactic graph are not semantic ones
+    if layer.base is None:  # a graph built on a tree is syntax, and has no predications
         scores |= _predications(inner, layer, layers)
     return scores | _breakdown(arcs)
 
@@ -124,7 +124,7 @@ def _predications(arcs: Comparison, layer: Layer, layers: Sequence[Layer]) -> Sc
     """SemEval 2015's complete predications and semantic frames: verbs with all their arguments."""
     alignment = arcs.alignment
     part_of_speech = _part_of_speech(alignment.gold, layers)
-    if part_of_speech is None:
+    if part_of_speech is None or not any(part_of_speech in s.tags for s in alignment.system):
         return {}
     core = _core_labels(arcs)
 
@@ -135,7 +135,7 @@ def _predications(arcs: Comparison, layer: Layer, layers: Sequence[Layer]) -> Sc
         return column(alignment.gold, name), system
 
     def verbs(side: Arcs, tags: Column) -> set[tuple[int, frozenset[tuple[int, int]]]]:
-        arguments = defaultdict(set)
+        arguments: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
         rows = np.column_stack([side.heads, side.dependents, side.labels]).tolist()
         for head, dependent, label in rows:
             if (tags[head] or "").startswith("V"):
@@ -143,11 +143,12 @@ def _predications(arcs: Comparison, layer: Layer, layers: Sequence[Layer]) -> Sc
         return {(head, frozenset(found)) for head, found in arguments.items()}
 
     gold, system = map(verbs, (arcs.gold, arcs.system), columns(part_of_speech))
-    scores = {"predications": set_score(gold, system)}
+    # A graph without frames has the same blank frame everywhere.
+    scores = {"predications": set_score(gold, system), "frames": set_score(gold, system)}
     for other in layers:
         if other.codec == "frame" and other.name.rpartition(".")[0] == layer.name:
             framed = (
-                {(verb, frames[verb[0]]) for verb in side}
+                {(verb, frames[verb[0]] or None) for verb in side}
                 for side, frames in zip((gold, system), columns(other.name), strict=True)
             )
             scores["frames"] = set_score(*framed)

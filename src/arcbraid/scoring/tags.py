@@ -45,7 +45,17 @@ def score_tags(alignment: Alignment, layer: Layer, *, detailed: bool) -> Scores:
         scores["universal"] = _compare(alignment, *cut, sparse=sparse)
     if detailed and layer.codec == "plain":
         scores["by_label"] = _by_label(alignment, gold, system)
+    if detailed and layer.codec == "edit":
+        scores["with_blanks"] = _with_blanks(alignment, gold, system)
     return scores
+
+
+def _with_blanks(alignment: Alignment, gold: Column, system: Column) -> Scores:
+    """Lemmas as udeval counts them: over all words, with any answer right where gold has `_`."""
+    place = alignment.place[alignment.partner]
+    blank = ~_known(gold) | (gold == "_")
+    correct = (place == alignment.partner) & (blank[place] | (system == gold[place]))
+    return f_score(len(gold) - 1, len(system) - 1, correct[1:].sum())
 
 
 def _known(tags: Column) -> NDArray[np.bool_]:
