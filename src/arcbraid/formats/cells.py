@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from arcbraid.annotation import EmptyArc, Graph, Node, Sentence
 from arcbraid.errors import InputError
-from arcbraid.formats.rows import parse_head
+from arcbraid.formats.rows import NUMERAL, parse_head
 
 UNKNOWN = "?"
 _EMPTY_NODE = re.compile(r"(\d{1,9})\.([1-9]\d{0,8})")
@@ -77,8 +77,8 @@ def graph_cells(
         if encode:
             label = encode(label)
         if row == previous:
-            cells[row - 1] += f"{separator}{head}:{label}"
+            cells[row - 1] += f"{separator}{NUMERAL[head]}:{label}"
         else:
-            cells[row - 1] = f"{head}:{label}"
+            cells[row - 1] = f"{NUMERAL[head]}:{label}"
             previous = row
     return cells

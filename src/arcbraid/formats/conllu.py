@@ -15,7 +15,6 @@ from arcbraid.formats.names import (
     TREE,
     UPOS,
     XPOS,
-    rename_sole_graph,
 )
 from arcbraid.formats.rows import (
     Block,
@@ -78,6 +77,8 @@ def _parse(block: Block, reading: Reading) -> Sentence:
         lines=block.row_lines,
     )
     table = split_cells(block)
+    if reading.words_only:
+        table = list(map(_fill_empty_annotation, table, block.rows))
     check_width(table, 10, "CoNLL-U has 10 columns", block, reading)
     columns = list(zip(*table, strict=True))
     empty_deps: list[str] = []
@@ -107,8 +108,14 @@ def _parse(block: Block, reading: Reading) -> Sentence:
     _add_tags_and_tree(sentence, columns)
     _add_deps(sentence, [*columns[8], *empty_deps], keys, reading.layer)
     extra.add_layers(sentence, items)
-    rename_sole_graph(sentence, reading.layer)
+    reading.name_graph(sentence, sentence.in_deps)
     return sentence
+
+
+def _fill_empty_annotation(cells: list[str], row: str) -> list[str]:
+    if (len(cells) == 10 and all(cells)) or row.count("\t") != 9:
+        return cells
+    return [*cells[:2], *(cell or "_" for cell in cells[2:]), *["_"] * (10 - max(len(cells), 2))]
 
 
 def _sdp_id(comments: Sequence[str]) -> str | None:
@@ -171,15 +178,16 @@ def _add_tags_and_tree(sentence: Sentence, columns: list[tuple[str, ...]]) -> No
 
 def _add_deps(sentence: Sentence, cells: list[str], keys: extra.Keys, layer: str | None) -> None:
     declared = next((name for kind, name in keys if kind == "DEPS"), None)
-    name = layer if layer and ("Arcs", layer) not in keys else declared or ENHANCED
-    sentence.in_deps = name
+    sentence.in_deps = name = declared or ENHANCED
+    renamed = layer if layer and ("Arcs", layer) not in keys else name
+    # A word may have no head in a semantic graph. In an enhanced one it is then unannotated.
+    is_semantic = renamed != ENHANCED
     if cells.count("_") == len(cells):
-        # A semantic graph may be empty; an enhanced one cannot, so it is unannotated.
-        if declared or (name != ENHANCED and not keys):
+        if declared or (is_semantic and not keys):
             sentence.graphs[name] = Graph()
         return
     graph = sentence.graphs[name] = parse_graph(cells, sentence)
-    if name == ENHANCED and "_" in cells:
+    if not is_semantic and "_" in cells:
         graph.unknown |= {w for w, cell in enumerate(cells[: len(sentence)], 1) if cell == "_"}
 
 
@@ -195,7 +203,8 @@ def _format(sentence: Sentence, number: int, layer: str | None) -> str:
     in_deps = _graph_for_deps(sentence, layer or sentence.in_deps or ENHANCED)
 
     misc = list(sentence.misc) if sentence.misc else ["_"] * words
-    misc += [node.misc for node in sentence.empty_nodes]
+    if sentence.empty_nodes:
+        misc += [node.misc for node in sentence.empty_nodes]
     keys = extra.add_items(sentence, in_deps, misc)
     if in_deps is None:
         deps = ["_"] * len(misc)
@@ -232,11 +241,9 @@ def _graph_for_deps(sentence: Sentence, name: str) -> str | None:
     # DEPS shows an unknown word only in an enhanced graph, and only by its lack of arcs.
     if name != ENHANCED:
         return None if graph.unknown else name
-    return (
-        name
-        if labels and (not graph.unknown or graph.unknown.isdisjoint(graph.dependents))
-        else None
-    )
+    if graph.unknown and not graph.unknown.isdisjoint(graph.dependents):
+        return None
+    return name if labels else None
 
 
 def _with_other_rows(
@@ -251,7 +258,8 @@ def _with_other_rows(
         (first - 1, 1, (f"{first}-{last}", form, "_", "_", "_", feats, "_", "_", "_", cell))
         for first, last, form, feats, cell in sentence.multiwords
     ]
-    for position, _, row in reversed(sorted(others, key=lambda other: other[:2])):  # noqa: C413
+    others.sort(key=lambda other: other[:2])
+    for position, _, row in reversed(others):
         rows.insert(position, row)
     return rows
 

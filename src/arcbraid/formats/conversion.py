@@ -45,12 +45,11 @@ def find_losses(sentence: Sentence, format: str, layer: str | None) -> Iterator[
     assert target.write
     lines = io.StringIO("".join(target.write([sentence], layer)))
     reading = Reading(f"the {format} output", layer if target.one_graph else None)
-    (back,) = (target.read or sdp.read_companion)(lines, reading)
+    back = next((target.read or sdp.read_companion)(lines, reading), Sentence([]))
 
     if len(back) != len(sentence):
         yield "the boundaries of words without arcs"
-        return
-    if back.forms != sentence.forms:
+    elif back.forms != sentence.forms:
         yield "the words" if format == "cpn" else "white space inside words"
     yield from _lost_layers(sentence, back)
     if target.one_graph and layer not in sentence.graphs and layer not in sentence.trees:
@@ -74,12 +73,12 @@ def _lost_layers(sentence: Sentence, back: Sentence) -> Iterator[str]:
         kept = back.tags.get(XPOS if moved else name)
         if kept is None and any(tags):
             yield f"the layer {name}"
-        elif kept and any(tag and tag != other for tag, other in zip(tags, kept, strict=True)):
+        elif kept and Counter(filter(None, tags)) - Counter(filter(None, kept)):
             yield f"some tags of {name}"
     for name in [*sentence.trees, *sentence.graphs]:
         if name not in back.trees and name not in back.graphs:
             yield f"the layer {name}"
-        else:
+        elif len(back) == len(sentence):
             yield from _lost_arcs(name, as_graph(sentence, name), as_graph(back, name))
 
 

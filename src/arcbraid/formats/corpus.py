@@ -63,7 +63,7 @@ def read_corpus(
         elif name and not any(_has_graph(sentence, name) for sentence in sentences):
             on_fault(_no_graph(name, origin))
         _drop_empty_tags(sentences)
-        _warn_of_unnamed_graph(sentences, origin.file)
+        _warn_of_likely_misreading(sentences, origin.file)
         for sentence in sentences if check_trees else ():
             for fault in tree_faults(sentence, several_roots):
                 on_fault(fault)
@@ -117,7 +117,12 @@ def _drop_empty_tags(sentences: list[Sentence]) -> None:
                 sentence.tags.pop(name, None)
 
 
-def _warn_of_unnamed_graph(sentences: list[Sentence], file: str) -> None:
+def _warn_of_likely_misreading(sentences: list[Sentence], file: str) -> None:
+    if quoted := next((sentence for sentence in sentences if '""""' in sentence.forms), None):
+        log.warning(
+            f'{quoted.origin}: the word """" is how a spreadsheet saves one quotation mark; '
+            "if that is what happened, save the file without quoting"
+        )
     graphs = [sentence.graphs[ENHANCED] for sentence in sentences if ENHANCED in sentence.graphs]
     if 2 * sum(bool(graph.unknown) for graph in graphs) > len(graphs):
         log.warning(

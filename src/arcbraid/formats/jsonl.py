@@ -19,7 +19,6 @@ from arcbraid.annotation import (
 from arcbraid.errors import InputError, Origin
 from arcbraid.formats.cells import parse_empty_node
 from arcbraid.formats.conllu import without_layer_list
-from arcbraid.formats.names import rename_sole_graph
 from arcbraid.formats.records import Fields, align, json_line, numbered_lines, parse_json
 from arcbraid.formats.rows import Reading, one_line, parse_head, spacing
 
@@ -93,11 +92,13 @@ def read_documents(lines: Iterable[str], reading: Reading) -> Iterator[Document]
 
 
 def _values(lines: Iterable[str], reading: Reading) -> Iterator[tuple[int | None, Any]]:
-    """Each JSON value with its line. A `.json` file may instead be one list of them."""
+    """Each JSON value with its line. A `.json` file may instead be one list, or one object."""
     if reading.file.lower().removesuffix(".gz").endswith(".json"):
         lines = list(lines)
-        if (text := "".join(lines)).lstrip().startswith("["):
-            return ((None, value) for value in parse_json(text, 1, reading))
+        text = "".join(lines)
+        if text.lstrip().startswith(("[", "{\n")):
+            whole = parse_json(text, 1, reading)
+            return ((None, value) for value in (whole if isinstance(whole, list) else [whole]))
     return reading.each(numbered_lines(lines), lambda x, _: (x[0], parse_json(x[1], x[0], reading)))
 
 
@@ -111,7 +112,7 @@ def _parse_segmented(item: tuple[int | None, Any], reading: Reading) -> Document
 def _parse(item: tuple[int | None, Any], reading: Reading) -> Document:
     document = from_json(item[1], Origin(reading.file, item[0]), words_only=reading.words_only)
     for sentence in document.sentences:
-        rename_sole_graph(sentence, reading.layer)
+        reading.name_graph(sentence)
     return document
 
 
@@ -222,7 +223,7 @@ def _add_layers(sentence: Sentence, record: Fields) -> None:
     for name in decisions.values:
         made, graph = decisions.child(name), graphs.child(name)
         count = len(graph.column("heads", int)) if name in sentence.graphs else words
-        confidence = made.column("confidence", float, int, length=count)
+        confidence = list(map(float, made.column("confidence", float, int, length=count)))
         steps = made.column("steps", int, length=count)
         if name in sentence.graphs:  # Follow the arcs, which have been sorted.
             arcs = zip(*[graph.values.get(key) or () for key in _ARC_KEYS], strict=True)

@@ -10,6 +10,7 @@ A comment lists the sentence's keys, so that a layer with no item is still known
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress, count
 from urllib.parse import quote, unquote
 
 from arcbraid.annotation import NO_TAG, Decisions, Graph, Sentence, Tree
@@ -30,6 +31,7 @@ def escape(label: str) -> str:
     return _RESERVED.sub(lambda match: quote(match[0], safe="").replace("_", "%5F"), label)
 
 
+@lru_cache(maxsize=256)
 def key(kind: str, layer: str) -> str:
     return f"{kind}[{escape(layer)}]"
 
@@ -46,10 +48,9 @@ def add_items(sentence: Sentence, in_deps: str | None, misc: list[str]) -> list[
 
     def add(kind: str, layer: str, values: Sequence[str | None]) -> None:
         keys.append(name := key(kind, layer))
-        for row, value in enumerate(values):
-            if value:
-                cell = misc[row]
-                misc[row] = f"{name}={value}" if cell == "_" else f"{cell}|{name}={value}"
+        for row in compress(count(), values):
+            cell, value = misc[row], values[row]
+            misc[row] = f"{name}={value}" if cell == "_" else f"{cell}|{name}={value}"
 
     for layer, tags in sentence.tags.items():
         if layer not in COLUMN_TAGS:
@@ -127,15 +128,15 @@ def _parse_decisions(
         return [value for cell in cells if cell != "_" for value in cell.split(",")]
 
     graph = sentence.graphs.get(layer)
-    count = len(sentence if graph is None else graph.heads)
+    due = len(sentence if graph is None else graph.heads)
     try:
         found = Decisions(list(map(float, values(confidence))), list(map(int, values(steps))))
-        if len(found.confidence) == len(found.steps) == count:
+        if len(found.confidence) == len(found.steps) == due:
             return found
     except ValueError:
         pass
     problem = (
-        f"Conf[{layer}] and Step[{layer}] need {count} numbers each; "
+        f"Conf[{layer}] and Step[{layer}] need {due} numbers each; "
         "mend them, or take the two keys out of the '# layers' comment"
     )
     raise InputError(problem, sentence.origin)

@@ -1,6 +1,7 @@
 """The JSON Lines of the MRP shared tasks, for flavour 0: graphs whose nodes are words."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
@@ -43,6 +44,9 @@ def _parse(numbered: tuple[int, str], reading: Reading) -> Sentence:
         spans.append((start, end))
         words[id] = len(spans)
     spans += _omitted_words(text, spans[-1][1] if spans else 0, len(text), None)
+    if _anchors_fit_only_if_composed(text, nodes):
+        problem = "the anchors count composed letters, but the input is decomposed; save it as NFC"
+        raise reading.fault(problem, line)
     if not spans:
         raise reading.fault('"input" is blank; give the text of the sentence', line)
 
@@ -81,6 +85,16 @@ def _anchor(node: Fields) -> Span:
     return min(a.need("from", int) for a in anchors), max(a.need("to", int) for a in anchors)
 
 
+def _anchors_fit_only_if_composed(text: str, nodes: list[Fields]) -> bool:
+    composed = unicodedata.normalize("NFC", text)
+
+    def cuts_a_letter(text: str) -> bool:
+        after = (text[end : end + 1] for _, end in map(_anchor, nodes))
+        return any(map(unicodedata.combining, filter(None, after)))
+
+    return composed != text and cuts_a_letter(text) and not cuts_a_letter(composed)
+
+
 def _omitted_words(text: str, start: int, end: int, count: int | None) -> list[Span]:
     """Words without arcs have no node. The gap in the node ids tells how many to look for."""
     splits = [[m.span() for m in splitter.finditer(text, start, end)] for splitter in _SPLITTERS]
@@ -92,7 +106,7 @@ def _add_tags(sentence: Sentence, name: str, nodes: dict[int, Fields]) -> None:
     layers = {"lemma": LEMMA, "pos": XPOS, "xpos": XPOS, "upos": UPOS, "frame": frames}
     sentence.tags[frames] = [NO_TAG] * len(sentence)
     for word, node in nodes.items():
-        keys = node.column("properties", str)
+        keys = [key.strip().lower() for key in node.column("properties", str)]
         values = node.column("values", str, int, float, length=len(keys))
         for key, value in [("lemma", node.get("label", str)), *zip(keys, values, strict=True)]:
             if key in layers and value:

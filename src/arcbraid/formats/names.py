@@ -44,15 +44,18 @@ def split_source(source: str | Path) -> tuple[str | None, str]:
     return None, str(source)
 
 
-def rename_sole_graph(sentence: Sentence, name: str | None) -> None:
-    """Apply `NAME=` in a format that names its own layers. A name that is there is left alone."""
-    if name is None or name in sentence.graphs or len(sentence.graphs) != 1:
-        return
-    (old,) = sentence.graphs
-    for before, after in ((old, name), (frame_of(old), frame_of(name))):
+def rename_graph(sentence: Sentence, old: str, new: str) -> None:
+    for before, after in ((old, new), (frame_of(old), frame_of(new))):
         for layers in (sentence.graphs, sentence.tags, sentence.decisions or {}):
             if before in layers:
                 layers[after] = layers.pop(before)  # type: ignore[assignment]
+    if sentence.in_deps == old:
+        sentence.in_deps = new
+
+
+def rename_sole_graph(sentence: Sentence, name: str) -> None:
+    if len(sentence.graphs) == 1:
+        rename_graph(sentence, next(iter(sentence.graphs)), name)
 
 
 def choose_graph(sentence: Sentence) -> str | None:

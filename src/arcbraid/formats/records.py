@@ -21,6 +21,15 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
+def _number(text: str) -> float:
+    """Data frames write ids and heads as `2.0`."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+_decode = json.JSONDecoder(parse_float=_number).decode
+
+
 def json_line(record: dict[str, Any]) -> str:
     line = _encode(record)
     if not line.isascii():  # JSON allows these three, but many readers end a line at them.
@@ -36,7 +45,7 @@ def numbered_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 def parse_json(text: str, line: int, reading: Reading) -> Any:
     text = text.removeprefix("\ufeff").rstrip()
     try:
-        value = json.loads(text)
+        value = _decode(text)
         if _SURROGATE_ESCAPE.search(text):
             _encode(value).encode()
     except json.JSONDecodeError as error:

@@ -1,17 +1,18 @@
 """What the readers and writers of tab-separated formats share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import NamedTuple, TypeVar
 
 from arcbraid.annotation import NO_SPACE, Sentence, Tags, Tree
 from arcbraid.errors import InputError, Origin
-from arcbraid.formats.names import UPOS, XPOS
+from arcbraid.formats.names import UPOS, XPOS, rename_graph, rename_sole_graph
 
 Record = TypeVar("Record")
 Result = TypeVar("Result")
 
+_QUOTED = "cells are in quotation marks, as a spreadsheet saves them; save the file without"
 _NUMERALS = tuple(map(str, range(1, 1025)))
 
 
@@ -34,6 +35,24 @@ class Reading:
     words_only: bool = False
     on_fault: Callable[[InputError], None] | None = None
     """Takes the fault of a sentence, which is then skipped. Without it the fault is raised."""
+    _had_the_name: set[bool] = field(default_factory=set)
+
+    def name_graph(self, sentence: Sentence, graph: str | None = None) -> None:
+        """Apply `NAME=` in a format that names its layers: to `graph`, else to a sole graph."""
+        if self.layer is None:
+            return
+        if self.layer in sentence.graphs:
+            self._had_the_name.add(True)
+        else:
+            if graph in sentence.graphs:
+                rename_graph(sentence, graph, self.layer)
+            else:
+                rename_sole_graph(sentence, self.layer)
+            if self.layer in sentence.graphs:
+                self._had_the_name.add(False)
+        if len(self._had_the_name) == 2:
+            problem = f"only some sentences have a graph {self.layer!r}; leave out '{self.layer}='"
+            raise InputError(problem, sentence.origin)
 
     def fault(self, problem: str, line: int | None) -> InputError:
         return InputError(problem, Origin(self.file, line))
@@ -104,10 +123,12 @@ def check_width(
             problem = f"column {cells.index('') + 1} is empty; write _ for no value"
         elif cells[0].startswith("#"):
             problem = "a comment follows a word; put a blank line before each sentence"
+        elif cells[0].startswith('"'):
+            problem = _QUOTED
         elif len(cells) == 1:
             problem = f"{cells[0][:40]!r} has no tabs; {expected}, separated by tabs"
         else:
-            problem = f"the row has {len(cells)} columns, but {expected}"
+            problem = f"the row has {len(cells)} columns; {expected}, separated by tabs"
         raise reading.fault(problem, line)
 
 
@@ -123,6 +144,10 @@ def check_ids(ids: Sequence[str], lines: Sequence[int], reading: Reading) -> Non
     row = next(row for row, found in enumerate(ids) if found != expected[row])
     if row and ids[row] == ids[row - 1]:
         remedy = "if a word has a row for each head, end the file's name in .semeval16"
+    elif ids[row].startswith('"'):
+        remedy = _QUOTED
+    elif row == 0 and ids[0].isdecimal() and ids[0] != "0":
+        remedy = "leave no blank line inside a sentence, and number its words from 1"
     elif ids[row] == "1":
         remedy = "put a blank line before each sentence"
     else:
@@ -203,4 +228,6 @@ def spacing(spans: Sequence[tuple[int, int]]) -> list[str] | None:
 
 def one_line(text: str) -> str:
     """Text that is safe in a comment."""
+    if text.isprintable():
+        return text.strip()
     return " ".join(text.splitlines()).replace("\t", " ").strip()
