@@ -60,7 +60,7 @@ class Sentence:
     read_as: str | None = field(default=None, compare=False, repr=False)
     """The format that the annotation came in. Writing it again adds no id, text or header."""
     in_deps: str | None = field(default=None, compare=False, repr=False)
-    """The graph that came from CoNLL-U's DEPS column, and so goes back there."""
+    """The graph that came from CoNLL-U's DEPS column, and so goes back there; `""` for none."""
 
     def __len__(self) -> int:
         return len(self.forms)

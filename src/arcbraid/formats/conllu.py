@@ -185,6 +185,8 @@ def _add_deps(sentence: Sentence, cells: list[str], keys: extra.Keys, layer: str
     if cells.count("_") == len(cells):
         if declared or (is_semantic and not keys):
             sentence.graphs[name] = Graph()
+        elif ("Arcs", name) in keys:
+            sentence.in_deps = ""
         return
     graph = sentence.graphs[name] = parse_graph(cells, sentence)
     if not is_semantic and "_" in cells:
@@ -200,7 +202,8 @@ def write(sentences: Iterable[Sentence], layer: str | None) -> Iterator[str]:
 def _format(sentence: Sentence, number: int, layer: str | None) -> str:
     words = len(sentence.forms)
     attributes = _attributes(sentence.comments) if sentence.comments else {}
-    in_deps = _graph_for_deps(sentence, layer or sentence.in_deps or ENHANCED)
+    usual = ENHANCED if sentence.in_deps is None else sentence.in_deps
+    in_deps = _graph_for_deps(sentence, layer or usual)
 
     misc = list(sentence.misc) if sentence.misc else ["_"] * words
     if sentence.empty_nodes:
