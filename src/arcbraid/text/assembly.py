@@ -1,6 +1,7 @@
 """From the scores of atoms to sentences."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,10 +19,25 @@ MOST_CHARACTERS = 10_000
 _MISC = np.array([NO_SPACE, "_"], object)
 
 
-def choose_ends(atoms: Atoms, scores: Array, spaces_in_tokens: bool) -> tuple[Array, Array]:
+class Conventions(NamedTuple):
+    """What the training corpus shows about its way of writing and of cutting tokens."""
+
+    unspaced_scripts: list[int]
+    """Those in which a token may end between two letters."""
+    spaces_in_tokens: bool
+    symmetric_hyphens: bool
+    """A hyphen inside a word is cut on both sides or on neither, unlike French `dit -il`."""
+
+
+def _choose_ends(atoms: Atoms, scores: Array, conventions: Conventions) -> tuple[Array, Array]:
     """[atoms] twice: where a token ends, and where a sentence does."""
-    token_ends = (scores[:, TOKEN] > 0) | atoms.closed
-    if not spaces_in_tokens:
+    odds = scores[:, TOKEN]
+    token_ends = odds > 0
+    if conventions.symmetric_hyphens:
+        before, after = atoms.hyphens - 1, atoms.hyphens
+        token_ends[before] = token_ends[after] = odds[before] + odds[after] > 0
+    token_ends |= atoms.closed
+    if not conventions.spaces_in_tokens:
         token_ends |= atoms.space_after
     sentence_ends = token_ends & (scores[:, SENTENCE] > 0)
     last = atoms.bounds[1:] - 1
@@ -38,15 +54,15 @@ def _split_long_sentences(
     firsts = np.append(0, lasts[:-1] + 1)
     tokens_before = np.append(0, token_ends.cumsum())
 
-    # [sentences] the furthest atom that each may end at
     def reach(first: Array) -> Array:
+        """The furthest atom at which a sentence may end, given its first."""
         by_tokens = tokens_before.searchsorted(tokens_before[first] + MOST_TOKENS) - 1
         by_length = atoms.ends.searchsorted(atoms.starts[first] + MOST_CHARACTERS, "right") - 1
         return np.maximum(first, np.minimum(by_tokens, by_length))
 
     for sentence in np.flatnonzero(reach(firsts) < lasts):
         first = firsts[sentence]
-        while (furthest := reach(first)) < lasts[sentence]:
+        while (furthest := int(reach(first))) < lasts[sentence]:
             # Leaving out the nearest places keeps the pieces long and the work linear.
             places = np.arange(furthest, first + (furthest - first) // 4 - 1, -1)
             merit = scores[places] + 1000 * token_ends[places] + 10 * atoms.space_after[places]
@@ -56,16 +72,16 @@ def _split_long_sentences(
 
 
 def assemble(
-    atoms: Atoms, scores: Array, offsets: list[int], expand: Expander, spaces_in_tokens: bool
+    atoms: Atoms, scores: Array, offsets: list[int], expand: Expander, conventions: Conventions
 ) -> list[list[Sentence]]:
     """The sentences of each paragraph. `offsets` place the paragraphs in their own texts."""
-    token_ends, sentence_ends = choose_ends(atoms, scores, spaces_in_tokens)
+    token_ends, sentence_ends = _choose_ends(atoms, scores, conventions)
     text, lasts = atoms.text, np.flatnonzero(token_ends)
     # [tokens]
     starts, ends = atoms.starts.take(np.append(0, lasts[:-1] + 1)), atoms.ends.take(lasts)
     misc = _MISC.take(atoms.space_after.take(lasts))
     forms = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    if spaces_in_tokens:
+    if conventions.spaces_in_tokens:
         for token in lasts.searchsorted(np.flatnonzero(atoms.space_after & ~token_ends)).tolist():
             forms[token] = " ".join(forms[token].split())
 

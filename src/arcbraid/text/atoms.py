@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arcbraid.text.abbreviations import abbreviation_group
 from arcbraid.text.glyphs import Array, Glyphs, Kind, find_glyphs
 from arcbraid.text.links import find_links
 
@@ -19,15 +20,6 @@ FEATURES = 8
 ABSENT = 0
 """The key of a feature that an atom lacks."""
 
-# A treebank holds few of the usual abbreviations. These lists are only a feature: training
-# decides from the members that it meets how to treat the rest.
-_TITLES = """Adm Amb Brig Capt Cmdr Col Cpl Det Dr Drs Fr Ft Gen Gov Hon Insp Lieut Lt Maj Messrs
-    Mlle Mme Mr Mrs Ms Msgr Mt Pres Prof Pvt Rep Reps Rev Sen Sens Sgt St Ste Supt cf vs"""
-_ABBREVIATIONS = """Apr Assn Aug Ave Blvd Bros Calif Ch Co Corp Dec Dept Eq Esq Feb Fig Figs Fla
-    Inc Jan Jr Jul Jun Ltd Nos Nov Oct Ph Rd Sep Sept Sr Univ Vol al approx ca dept esp etc ext ft
-    incl lb lbs oz pp viz vol"""
-_ABBREVIATED = dict.fromkeys(_TITLES.split(), 1) | dict.fromkeys(_ABBREVIATIONS.split(), 2)
-
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
 _TEMPLATES = np.arange(1, FEATURES + 1, dtype=np.uint64)[:, None] << 56
@@ -37,12 +29,14 @@ class Atoms(NamedTuple):
     """The atoms of some paragraphs, one entry each unless stated."""
 
     text: str
-    """The paragraphs, a line break between each two."""
+    """The paragraphs, with U+2029 between each two."""
     starts: Array
     ends: Array
     space_after: Array
     closed: Array
     """A token ends here, whatever the model says."""
+    hyphens: Array
+    """The numbers of the atoms that are a dash inside a run of letters and digits."""
     bounds: Array
     """[paragraphs + 1] the first atom of each paragraph, and then the number of atoms."""
     paragraph_starts: Array
@@ -53,7 +47,7 @@ class Atoms(NamedTuple):
 
 def find_atoms(paragraphs: Sequence[str], unspaced_scripts: Sequence[int]) -> Atoms:
     """Each paragraph must hold something other than white space."""
-    text = "\n".join(paragraphs)
+    text = "\u2029".join(paragraphs)
     glyphs = find_glyphs(text)
     kinds = glyphs.kinds
     # [glyphs + 1] what lies before each glyph, and after the last one
@@ -87,7 +81,15 @@ def find_atoms(paragraphs: Sequence[str], unspaced_scripts: Sequence[int]) -> At
     keys[2:] = _spellings(glyphs, edges, spaced)
     keys = np.where(keys == ABSENT, keys, (keys + _TEMPLATES) * np.uint64(_BASE))
     closed, bounds = forced.take(edges[1:]), starts.searchsorted(offsets)
-    return Atoms(text, starts, ends, spaced[1:], closed, bounds, offsets[:-1], keys)
+    hyphens = _inner_hyphens(glyphs, edges, spaced)
+    return Atoms(text, starts, ends, spaced[1:], closed, hyphens, bounds, offsets[:-1], keys)
+
+
+def _inner_hyphens(glyphs: Glyphs, edges: Array, spaced: Array) -> Array:
+    kinds = glyphs.kinds.take(edges[:-1])
+    word = kinds <= Kind.DIGIT.value
+    inside = word[:-2] & word[2:] & ~(spaced[1:-2] | spaced[2:-1])
+    return np.flatnonzero(inside & (kinds[1:-1] == Kind.DASH.value)) + 1
 
 
 def _cuts_in_long_atoms(glyphs: Glyphs, edges: Array) -> Array:
@@ -109,7 +111,7 @@ def _shapes(text: str, glyphs: Glyphs, edges: Array, spaced: Array) -> tuple[Arr
     before_stop = np.flatnonzero((opening[1:] == Kind.STOP.value) & (lengths[:-1] <= 6))
     starts, ends = glyphs.starts[first[before_stop]], glyphs.ends[last[before_stop]]
     for atom, start, end in zip(before_stop.tolist(), starts.tolist(), ends.tolist(), strict=True):
-        if (group := _ABBREVIATED.get(text[start:end])) and text[end] == ".":
+        if group := abbreviation_group(text, start, end):
             shape[atom] = group
     return spacing, shape
 

@@ -71,8 +71,8 @@ class BoundaryNetwork:
             "output": ((WIDTH, 3), np.int8),
             "output_bias": ((3,), np.float32),
         }
-        for name, layout in expected.items():
-            if (tensors[name].shape, tensors[name].dtype) != layout:
+        for name, (shape, kind) in expected.items():
+            if tensors[name].shape != shape or tensors[name].dtype != kind:
                 raise ValueError(f"'{name}' has the wrong shape or type")
         self.tensors = dict(tensors)
         self._vocabulary = Vocabulary(tensors["keys"])

@@ -43,16 +43,17 @@ _KINDS = {
     "Pd": Kind.DASH,
 }
 _PLAIN = str.maketrans(
-    dict.fromkeys("‘’‚‛‹›`´ʼ′", "'")
-    | dict.fromkeys("“”„‟«»″", '"')
-    | dict.fromkeys("‐‑", "-")
-    | dict.fromkeys("―", "—")
+    dict.fromkeys("‘’‚‛‹›`´ʼ′", "'") | dict.fromkeys("“”„‟«»″", '"') | dict.fromkeys("‐‑", "-")
 )
+_STAND_INS = {"Nd": "0", "Nl": "0", "No": "0", "Sc": "$"}
+_LONGEST_GLYPH = 200
 _JOINER = 0x200D
 _FLAG_LETTERS = range(0x1F1E6, 0x1F200)
 _SKIN_TONES = range(0x1F3FB, 0x1F400)
 _HANGUL_TAILS = range(0x1160, 0x1200)
 _EMOJI = range(0x1F000, 0x1FB00)
+_PICTURES = range(0x2190, 0x2C00)
+_BOX_DRAWING = range(0x2500, 0x25A0)
 
 # For each code point: its value << 32 | script << 8 | kind, or 0 until it is first met. Threads
 # that race write the same number, and pages that are never touched take no memory.
@@ -75,7 +76,7 @@ def _kind_of(character: str) -> Kind:
         return Kind.SPACE
     if code in _SKIN_TONES or code in _HANGUL_TAILS:
         return Kind.MARK
-    if code in _EMOJI or (category == "So" and 0x2190 <= code < 0x2C00):
+    if code in _EMOJI or (category == "So" and code in _PICTURES and code not in _BOX_DRAWING):
         return Kind.EMOJI
     if character in ".?!…。？！।؟۔።։":
         return Kind.STOP
@@ -87,7 +88,8 @@ def _kind_of(character: str) -> Kind:
 def _describe(character: str) -> int:
     kind = _kind_of(character)
     # A sum over the decomposition gives a composed letter the value of its base plus its marks.
-    parts = "0" if kind == Kind.DIGIT else unicodedata.normalize("NFD", fold(character))
+    stand_in = _STAND_INS.get(unicodedata.category(character), fold(character))
+    parts = unicodedata.normalize("NFD", "—" if character in "‒–―" else stand_in)
     value = sum(
         zlib.crc32(ord(part).to_bytes(4)) for part in parts if unicodedata.category(part) != "Cf"
     )
@@ -102,7 +104,7 @@ class Glyphs(NamedTuple):
     kinds: Array
     scripts: Array
     values: Array
-    """A hash that ignores case, the style of quotes, the value of digits and Unicode form."""
+    """A hash blind to case, Unicode form, and the sort of quote, long dash, digit or currency."""
 
 
 def find_glyphs(text: str) -> Glyphs:
@@ -132,4 +134,7 @@ def _continues_glyph(codes: Array, kinds: Array, starts: Array) -> Array:
     opens_run = np.diff(starts[flags], prepend=-2) != 1
     run_starts = np.maximum.accumulate(np.where(opens_run, flags, 0))
     continues[flags] |= (flags - run_starts) % 2 == 1
-    return continues & touches
+    continues &= touches
+    places = np.arange(len(codes))
+    depths = places - np.maximum.accumulate(np.where(continues, 0, places))
+    return depths % _LONGEST_GLYPH != 0

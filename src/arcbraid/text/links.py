@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 # Letters of scripts without spaces end an address, unless they make up a part of its path.
 _LETTER = r"a-zA-Z0-9\u00c0-\u058f\u1e00-\u1fff"
-_URL_BODY = rf"(?:[{_LETTER}!#-/:;=?@\[\]_|~]|(?<=[/=])\w{{1,200}}){{1,1500}}+"
+_URL_BODY = rf"(?:[{_LETTER}!#-/:;=?@\[\]_|~]|(?<=[/=])\w{{1,200}}){{1,1980}}+"
 _HOST = rf"[{_LETTER}][{_LETTER}-]{{0,62}}+"
 
 # Each pattern starts with a literal, which `re` finds quickly. The second one of a pair is

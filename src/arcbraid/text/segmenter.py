@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 
 from arcbraid.annotation import Sentence
 from arcbraid.errors import ModelError
-from arcbraid.text.assembly import assemble
+from arcbraid.text.assembly import Conventions, assemble
 from arcbraid.text.atoms import find_atoms
 from arcbraid.text.boundaries import BoundaryNetwork
 from arcbraid.text.multiwords import Expander, Rule
@@ -52,8 +52,7 @@ class Segmenter:
 
     network: BoundaryNetwork
     expander: Expander
-    unspaced_scripts: Sequence[int] = ()
-    spaces_in_tokens: bool = False
+    conventions: Conventions
 
     def split(self, texts: Sequence[str]) -> list[list[Sentence]]:
         """The sentences of each text."""
@@ -86,17 +85,18 @@ class Segmenter:
             yield sentences
 
     def _segment(self, passages: Sequence[_Passage]) -> list[list[Sentence]]:
-        atoms = find_atoms([passage.text for passage in passages], self.unspaced_scripts)
+        atoms = find_atoms(
+            [passage.text for passage in passages], self.conventions.unspaced_scripts
+        )
         offsets = [passage.offset for passage in passages]
-        return assemble(atoms, self.network(atoms), offsets, self.expander, self.spaces_in_tokens)
+        return assemble(atoms, self.network(atoms), offsets, self.expander, self.conventions)
 
     def save(self, folder: Path) -> None:
         weights = safetensors.numpy.save(self.network.tensors)
         settings = {
             "format": _FORMAT,
             "weights_crc32": zlib.crc32(weights),
-            "unspaced_scripts": self.unspaced_scripts,
-            "spaces_in_tokens": self.spaces_in_tokens,
+            "conventions": self.conventions._asdict(),
             "multiwords": self.expander.lexicon,
             "multiword_rules": self.expander.rules,
         }
@@ -113,11 +113,11 @@ class Segmenter:
             if zlib.crc32(weights) != settings["weights_crc32"]:
                 raise ValueError(f"{WEIGHTS_FILE} has changed since it was saved")
             rules = [Rule(*rule) for rule in settings["multiword_rules"]]
+            conventions = Conventions(**settings["conventions"])
             return cls(
                 BoundaryNetwork(safetensors.numpy.load(weights)),
                 Expander(dict(settings["multiwords"]), rules),
-                [int(script) for script in settings["unspaced_scripts"]],
-                bool(settings["spaces_in_tokens"]),
+                conventions._replace(unspaced_scripts=[*map(int, conventions.unspaced_scripts)]),
             )
         except (OSError, ValueError, TypeError, KeyError, SafetensorError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else error

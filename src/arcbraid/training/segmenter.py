@@ -12,13 +12,12 @@ from torch.nn import functional
 
 from arcbraid.annotation import Sentence
 from arcbraid.text import Segmenter
-from arcbraid.text.atoms import ABSENT, FEATURES
+from arcbraid.text.atoms import ABSENT
 from arcbraid.text.boundaries import (
     DILATIONS,
     EMBEDDING_LIMIT,
     SENTENCE,
     STATE_SCALE,
-    TOKEN,
     UPDATE_LIMIT,
     WEIGHT_SCALE,
     WIDTH,
@@ -33,25 +32,30 @@ from arcbraid.training.segmenter_data import (
     NO_TAG,
     Examples,
     Paragraph,
+    find_conventions,
     find_unspaced_scripts,
     gold_paragraphs,
-    invent_prose,
     make_examples,
     tokens_of,
 )
+from arcbraid.training.segmenter_prose import invent_prose
 
 _MOST_SENTENCES = 60_000
 _MOST_FEATURES = 40_000
-_EPOCHS = 14
+_EPOCHS = 16
 _FEWEST_STEPS = 150
-_MOST_STEPS = 3000
+_HURRIED_STEPS = 50
+"""Taken even with no time left, so that the result is usable."""
+_MOST_STEPS = 4000
 _BATCH_ATOMS = 1000
-_PROSE_SHARE = 0.25
+_PROSE_SHARE = 0.4
+_PROSE_WEIGHT = 4
 _LEARNING_RATE = 6e-3
-_WEIGHT_DECAY = 0.1
+_WEIGHT_DECAY = 0.3
 _TAG_WEIGHT = 0.1
-_FEATURE_DROPOUT = (0, 0.03, *[0.2] * (FEATURES - 2))
-_DROPOUT = 0.15
+_FEATURE_DROPOUT = 0.3
+_FREQUENT = 300
+_DROPOUT = 0.2
 
 
 def train_segmenter(
@@ -80,8 +84,7 @@ def train_segmenter(
         _fit(model, vocabulary, real, prose, np.random.default_rng(seed), deadline)
     tensors = {"keys": vocabulary.keys, **model.quantised()}
     tensors["output_bias"][SENTENCE] -= _best_threshold(BoundaryNetwork(tensors), held_out, scripts)
-    spaces_in_tokens = bool((real.atoms.space_after & ~real.targets[:, TOKEN]).any())
-    return Segmenter(BoundaryNetwork(tensors), expander, scripts, spaces_in_tokens)
+    return Segmenter(BoundaryNetwork(tensors), expander, find_conventions(real, scripts))
 
 
 def _with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -111,7 +114,7 @@ class _Model(nn.Module):
 
     def forward(self, rows: Array, bounds: Array, noise: Tensor) -> tuple[Tensor, Tensor]:
         """`rows` is [FEATURES, atoms]; `noise` is [atoms, WIDTH], the dropout of the input."""
-        features, atoms = map(torch.from_numpy, rows.nonzero())
+        atoms = torch.from_numpy(rows.nonzero()[1])
         vectors = self.embeddings.index_select(0, torch.from_numpy(rows[rows != 0]))
         states = torch.zeros_like(noise).index_add(0, atoms, vectors) * noise
         limit = EMBEDDING_LIMIT / STATE_SCALE
@@ -138,15 +141,15 @@ class _Model(nn.Module):
                 .astype(kind)
             )
 
-        *filters, output = (matrix.T for matrix in self.matrices())
-        biases = [p for p in self.layers.parameters() if p.dim() == 1]
+        matrices: list[Tensor] = [matrix.T for matrix in self.matrices()]
+        biases: list[Tensor] = [p for p in self.layers.parameters() if p.dim() == 1]
         embeddings = rounded(self.embeddings, STATE_SCALE, np.int8)
         embeddings[0] = 0
         return {
             "embeddings": embeddings,
-            "filters": rounded(torch.stack(filters), WEIGHT_SCALE, np.int8),
+            "filters": rounded(torch.stack(matrices[:-1]), WEIGHT_SCALE, np.int8),
             "biases": rounded(torch.stack(biases), STATE_SCALE, np.int16),
-            "output": rounded(output, WEIGHT_SCALE, np.int8),
+            "output": rounded(matrices[-1], WEIGHT_SCALE, np.int8),
             "output_bias": self.output.bias.detach().numpy().copy(),
         }
 
@@ -170,6 +173,12 @@ def _batches(
                 batch, size = [], 0
 
 
+def _count_steps(steps_per_epoch: float) -> int:
+    """A small corpus gains from more passes, and can afford them."""
+    wanted = max(_EPOCHS * steps_per_epoch, min(3 * _EPOCHS * steps_per_epoch, _MOST_STEPS / 3))
+    return int(min(max(wanted, _FEWEST_STEPS), _MOST_STEPS))
+
+
 def _fit(
     model: _Model,
     vocabulary: Vocabulary,
@@ -183,28 +192,32 @@ def _fit(
     tags = torch.from_numpy(np.concatenate([real.tags, prose.tags]))
     bounds = np.append(real.atoms.bounds, prose.atoms.bounds[1:] + len(real.tags))
     weights = np.where(bounds[:-1] < len(real.tags), 1, _PROSE_SHARE)
-    # The last atom of a paragraph always ends a token and a sentence, so it teaches neither.
     counted = torch.ones_like(targets)
+    # Cutting a well-formed sentence in two harms more than missing an end that has no mark.
+    counted[len(real.tags) :, SENTENCE] = _PROSE_WEIGHT
+    # The last atom of a paragraph always ends a token and a sentence, so it teaches neither.
     counted[bounds[1:] - 1, :2] = 0
     # Drawing dropout afresh would take longer than the rest of a step.
     noise = functional.dropout(torch.ones(4096, WIDTH), _DROPOUT)
-    feature_dropout = np.array(_FEATURE_DROPOUT)[:, None]
+    # Rare features are hidden more often, as new text lacks more of them.
+    hidden = _FEATURE_DROPOUT * _FREQUENT / (_FREQUENT + np.bincount(rows.ravel()))
 
-    wanted = _EPOCHS * int(np.diff(bounds) @ weights) // _BATCH_ATOMS
-    steps = min(max(wanted, _FEWEST_STEPS), _MOST_STEPS)
+    steps = _count_steps(np.diff(bounds) @ weights / _BATCH_ATOMS)
     optimiser = torch.optim.AdamW(
         model.parameters(), betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True
     )
     seconds = max(deadline - time.monotonic(), 1e-9)
     for step, (atoms, batch_bounds) in enumerate(_batches(bounds, weights, rng)):
         # The clock only takes over the schedule in the second half of the time.
-        progress = max(step / steps, 1 - 2 * (deadline - time.monotonic()) / seconds)
+        clock = 1 - 2 * (deadline - time.monotonic()) / seconds
+        progress = max(step / steps, min(clock, step / _HURRIED_STEPS))
         if progress >= 1:
             break
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min((step + 1) / 20, 1 - progress)
-        kept = rng.random((FEATURES, len(atoms))) >= feature_dropout
+        batch_rows = rows[:, atoms]
+        batch_rows *= rng.random(batch_rows.shape) >= hidden[batch_rows]
         batch_noise = noise[rng.integers(len(noise), size=len(atoms))]
-        scores, tag_scores = model(rows[:, atoms] * kept, batch_bounds, batch_noise)
+        scores, tag_scores = model(batch_rows, batch_bounds, batch_noise)
         loss = functional.binary_cross_entropy_with_logits(
             scores, targets[atoms], counted[atoms], reduction="sum"
         ) + _TAG_WEIGHT * functional.cross_entropy(

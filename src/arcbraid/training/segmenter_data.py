@@ -1,7 +1,6 @@
-"""What the segmenter learns from: a treebank's running text, and prose made up from it."""
+"""What the segmenter learns from: running text, and what ends at each of its atoms."""
 
-import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -9,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from arcbraid.annotation import Sentence
+from arcbraid.text.assembly import Conventions
 from arcbraid.text.atoms import Atoms, find_atoms
 from arcbraid.text.boundaries import MULTIWORD, SENTENCE, TOKEN
-from arcbraid.text.glyphs import Array, Kind, find_glyphs, fold
+from arcbraid.text.glyphs import Array, Kind, find_glyphs
 from arcbraid.text.raw import starts_paragraph, written_tokens
 
 NO_TAG = -1
@@ -123,57 +123,11 @@ def make_examples(paragraphs: Sequence[Paragraph], unspaced_scripts: Sequence[in
     return Examples(atoms, targets, np.array([token.tag for token in tokens])[owners])
 
 
-def invent_prose(paragraphs: Sequence[Paragraph], rng: random.Random) -> list[Paragraph]:
-    """Shuffle the full sentences, and add the quotes, brackets and dashes of edited prose.
-
-    A treebank shows each sentence beside the same two others, and seldom holds dialogue.
-    """
-    lines = [line for line in chain.from_iterable(paragraphs) if _is_full(line)]
-    rng.shuffle(lines)
-    spaces = Counter(line[-1].space for line in lines)
-    space = max(spaces, key=spaces.__getitem__, default=" ")
-    prose = []
-    while lines:
-        paragraph: Paragraph = []
-        for _ in range(4):
-            group = [
-                _respace(lines.pop(), space) for _ in range(min(rng.randint(1, 2), len(lines)))
-            ]
-            if group:
-                paragraph += _embellish(group, lines, rng)
-        prose.append(paragraph)
-    return prose
-
-
-def _is_full(line: Line) -> bool:
-    opening = line[0].form[0]
-    stops = line[-1].form in (".", "?", "!", "。", "？", "！")
-    return stops and len(line) > 2 and opening.isalpha() and not opening.islower()
-
-
-def _respace(line: Line, space: str) -> Line:
-    return [*line[:-1], line[-1]._replace(space=space)]
-
-
-def _embellish(group: Paragraph, others: Sequence[Line], rng: random.Random) -> Paragraph:
-    space, chance = group[-1][-1].space, rng.random()
-    if chance < 0.1:
-        commas = [place for place, token in enumerate(group[0]) if place and token.form == ","]
-        if commas:
-            line, place = group[0], rng.choice(commas)
-            dash = Gold(rng.choice(["—", "--"]), "")
-            group[0] = [*_respace(line[:place], ""), dash, *line[place + 1 :]]
-    elif chance < 0.4 and not any(fold(token.form) in '"()' for token in chain(*group)):
-        opening, closing = rng.choice(['""', '""', '""', "''", "()"])
-        group[0] = [Gold(opening, ""), *group[0]]
-        if opening != "(" and others and rng.random() < 0.3:
-            # Speech that the sentence goes on from: "Who is it?" she asked.
-            rest = rng.choice(others)
-            stop = Gold(rng.choice("?!,"), "")
-            first = rest[0]._replace(form=rest[0].form.lower())
-            speech = [*group[-1][:-1], stop, Gold(closing, space)]
-            if first != rest[0]:
-                group[-1] = _respace([*speech, first, *rest[1:]], space)
-                return group
-        group[-1] = [*_respace(group[-1], ""), Gold(closing, space)]
-    return group
+def find_conventions(examples: Examples, unspaced_scripts: list[int]) -> Conventions:
+    atoms, ends = examples.atoms, examples.targets[:, TOKEN]
+    one_sided = np.count_nonzero(ends[atoms.hyphens - 1] != ends[atoms.hyphens])
+    return Conventions(
+        unspaced_scripts,
+        spaces_in_tokens=bool((atoms.space_after & ~ends).any()),
+        symmetric_hyphens=bool(one_sided <= 0.02 * len(atoms.hyphens)),
+    )
