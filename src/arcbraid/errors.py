@@ -1,5 +1,6 @@
 """The errors that users can mend. The command prints them without a traceback."""
 
+from importlib.util import find_spec
 from typing import NamedTuple
 
 
@@ -15,6 +16,10 @@ class Origin(NamedTuple):
 
 class ArcbraidError(Exception):
     """A fault in what the user supplied. The message names its cause and the remedy."""
+
+
+class MissingExtraError(ArcbraidError, ImportError):
+    """A feature needs packages that the base install leaves out."""
 
 
 class InputError(ArcbraidError):
@@ -35,3 +40,12 @@ class SettingsError(ArcbraidError):
 
 class ModelError(ArcbraidError):
     """A model folder is missing, damaged or from a later release."""
+
+
+def require(extra: str, *modules: str) -> None:
+    """Say which extra to install, instead of failing somewhere inside an import."""
+    if missing := [name for name in modules if find_spec(name) is None]:
+        raise MissingExtraError(
+            f"this needs {', '.join(missing)}; install arcbraid with its {extra} extra, "
+            f'as in: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,189 @@
+"""The front door: text to words, words to batches, batches to annotated sentences."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from arcbraid.annotation import Document, Layer, Sentence
+from arcbraid.errors import InputError, ModelError, SettingsError
+from arcbraid.formats.shapes import describe
+from arcbraid.runtime.features import Featurizer
+from arcbraid.runtime.folder import ModelFolder
+from arcbraid.runtime.keeping import Keep, given_part, kept_layers
+from arcbraid.runtime.model import Job, Model
+from arcbraid.runtime.sessions import OnnxNetwork
+from arcbraid.runtime.windows import allowed_cores, first_window, in_order, windows
+from arcbraid.text import Segmenter
+
+log = logging.getLogger(__name__)
+
+MAX_WORDS = 4000
+"""The longest sentence that is parsed. Time and memory grow with the square of the length."""
+
+_CHARACTERS_A_WORD = 5
+
+
+def load(path: str | Path | None = None, *, threads: int | None = None) -> "Parser":
+    """Open a model folder, by default the bundled English one, to run on all allowed cores."""
+    return Parser(ModelFolder(path), threads)
+
+
+def too_long(sentence: Sentence) -> str:
+    return (
+        f"{describe(sentence)} that begins {' '.join(sentence.forms[:5])[:60]!r} has "
+        f"{len(sentence):,} words, and the limit is {MAX_WORDS:,}"
+    )
+
+
+class Parser:
+    """Gives sentences all of a model's layers. It may be shared between threads.
+
+    Methods that take many items are lazy and keep their order. A sentence's analysis does not
+    depend on what else is parsed with it. They share these options:
+
+    - `confidence` fills each sentence's `decisions`.
+    - `keep` is `"all"` or the names of the layers whose given cells are kept and built upon.
+    - `skip_long` passes a sentence of over `MAX_WORDS` on without layers, instead of refusing it.
+    """
+
+    def __init__(self, folder: ModelFolder, threads: int | None = None) -> None:
+        if threads is not None and threads < 1:
+            raise SettingsError(f"threads is {threads}; give 1 or more")
+        self.folder = folder
+        self.threads = threads or allowed_cores()
+        self._model = Model(
+            folder.inventory,
+            Featurizer(folder.tokenizer, folder.manifest.words.buckets),
+            OnnxNetwork(folder.stages()),
+            folder.manifest.decoding,
+        )
+        self._names = {layer.name for layer in self.layers}
+
+    @property
+    def layers(self) -> list[Layer]:
+        return self._model.inventory.layers
+
+    @property
+    def segmenter(self) -> Segmenter:
+        if self.folder.segmenter is None:
+            raise ModelError(
+                f"{self.folder.path} was trained without raw text, so it needs tokens: "
+                "give it a .tok.txt or annotated file, or call parse_tokens"
+            )
+        return self.folder.segmenter
+
+    def __call__(self, text: str, *, confidence: bool = False) -> Document:
+        [document] = self.pipe([text], confidence=confidence)
+        return document
+
+    def pipe(
+        self,
+        texts: Iterable[str | Document],
+        *,
+        confidence: bool = False,
+        keep: Keep = (),
+        skip_long: bool = False,
+    ) -> Iterator[Document]:
+        """A document for each text. A `Document` keeps its id, and its words if it has any."""
+        if isinstance(texts, str):
+            raise InputError("pipe takes many texts; for one, call parser(text)")
+        kept = kept_layers(keep, self.layers)
+        return self._pipe(texts, confidence, kept, skip_long)
+
+    def parse_tokens(
+        self,
+        sentences: Iterable[Sequence[str]],
+        *,
+        confidence: bool = False,
+        skip_long: bool = False,
+    ) -> Iterator[Sentence]:
+        """A sentence for each list of words."""
+        jobs = (_job(_from_tokens(tokens), (), skip_long) for tokens in sentences)
+        return self._run(jobs, first_window(sentences), confidence)
+
+    def parse_sentences(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        confidence: bool = False,
+        keep: Keep = (),
+        skip_long: bool = False,
+    ) -> Iterator[Sentence]:
+        """Copies of the sentences, in which the model's layers replace those of the same name."""
+        kept = kept_layers(keep, self.layers)
+        jobs = (self._copy(sentence, kept, skip_long) for sentence in sentences)
+        return self._run(jobs, first_window(sentences), confidence)
+
+    def parse_stream(
+        self, pieces: Iterable[str], *, confidence: bool = False
+    ) -> Iterator[Sentence]:
+        """The sentences of one text of any size, which arrives in pieces such as a file's lines."""
+        sentences = chain.from_iterable(self.segmenter.stream(pieces))
+        return self._run(map(Job, sentences), first_window(pieces), confidence)
+
+    def _run(self, jobs: Iterable[Job], first: int, confidence: bool) -> Iterator[Sentence]:
+        annotate = partial(self._model.annotate, confidence=confidence)
+        runs = windows(jobs, lambda job: len(job.sentence.forms), first)
+        return chain.from_iterable(in_order(annotate, runs, self.threads))
+
+    def _pipe(
+        self, texts: Iterable[str | Document], confidence: bool, kept: list[Layer], skip_long: bool
+    ) -> Iterator[Document]:
+        waiting: deque[tuple[Document, Sentence]] = deque()  # each with its last job's sentence
+
+        def jobs() -> Iterator[Job]:
+            for window in windows(map(_as_document, texts), _estimate_words, first_window(texts)):
+                raw = [each.text or "" for each in window if not each.sentences]
+                segmented = iter(self.segmenter.split(raw) if any(raw) else [[] for _ in raw])
+                for source in window:
+                    own = [self._copy(sentence, kept, skip_long) for sentence in source.sentences]
+                    own = own or list(map(Job, next(segmented)))
+                    document = Document([job.sentence for job in own], source.text, source.id)
+                    own = own or [Job(Sentence([]))]  # It holds an empty document's place.
+                    waiting.append((document, own[-1].sentence))
+                    yield from own
+
+        for sentence in self._run(jobs(), first_window(texts), confidence):
+            if waiting[0][1] is sentence:
+                yield waiting.popleft()[0]
+
+    def _copy(self, source: Sentence, kept: Sequence[Layer], skip_long: bool) -> Job:
+        job = _job(source.without(self._names), kept, skip_long, source)
+        if source.empty_nodes:  # They stay as long as some arc attaches them.
+            graphs = [*job.sentence.graphs.values(), *(job.given or job.sentence).graphs.values()]
+            if any(graph.empty_arcs for graph in graphs):
+                job.sentence.empty_nodes = source.empty_nodes
+        return job
+
+
+def _job(
+    sentence: Sentence, kept: Sequence[Layer], skip_long: bool, source: Sentence | None = None
+) -> Job:
+    if len(sentence.forms) <= MAX_WORDS:
+        return Job(sentence, given_part(source, kept) if source and kept else None)
+    if not skip_long:
+        remedy = "split it, or go on without it (--skip-long, or skip_long=True)"
+        raise InputError(f"{too_long(sentence)}; {remedy}", sentence.origin)
+    log.warning(InputError(f"{too_long(sentence)}; it is left unparsed", sentence.origin))
+    return Job(sentence, skip=True)
+
+
+def _from_tokens(tokens: Sequence[str]) -> Sentence:
+    if isinstance(tokens, str):
+        raise InputError(f"each sentence is a list of words, not a string such as {tokens[:40]!r}")
+    return Sentence(list(tokens))
+
+
+def _as_document(text: str | Document) -> Document:
+    if isinstance(text, str):
+        return Document([], text)
+    if not isinstance(text, Document):
+        raise InputError(f"a text must be a string, and this is {type(text).__name__}")
+    return text
+
+
+def _estimate_words(document: Document) -> int:
+    return sum(map(len, document.sentences)) or len(document.text or "") // _CHARACTERS_A_WORD

@@ -1,6 +1,6 @@
 """A sentence with its annotation, and a document of sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, overload
 
@@ -73,6 +73,24 @@ class Sentence:
 
     def layer_names(self) -> list[str]:
         return [*self.tags, *self.trees, *self.graphs]
+
+    def without(self, layers: Container[str]) -> "Sentence":
+        """A copy that lacks these layers and its empty nodes. It shares the other columns."""
+        return Sentence(
+            self.forms,
+            {name: tags for name, tags in self.tags.items() if name not in layers},
+            {name: tree for name, tree in self.trees.items() if name not in layers},
+            {name: graph for name, graph in self.graphs.items() if name not in layers},
+            self.id,
+            self.text,
+            self.comments,
+            self.misc,
+            self.multiwords,
+            starts=self.starts,
+            ends=self.ends,
+            origin=self.origin,
+            lines=self.lines,
+        )
 
     def tokens(self) -> list[tuple[str, bool]]:
         """Each token as it is written, and whether a space follows it."""

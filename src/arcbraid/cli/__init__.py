@@ -11,7 +11,10 @@ from arcbraid.cli.check import check
 from arcbraid.cli.convert import convert
 from arcbraid.cli.evaluate import evaluate
 from arcbraid.cli.fetch import fetch
+from arcbraid.cli.info import info
+from arcbraid.cli.parse import parse
 from arcbraid.cli.similarity import similarity
+from arcbraid.cli.train import train
 from arcbraid.errors import ArcbraidError
 
 app = typer.Typer(
@@ -20,16 +23,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(parse)
+app.command()(train)
+app.command()(info)
 app.command()(convert)
 app.command()(check)
 app.command()(evaluate)
 app.command()(similarity)
 app.command()(fetch)
-
-
-@app.callback()
-def _group() -> None:
-    pass
 
 
 def main() -> None:

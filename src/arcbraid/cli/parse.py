@@ -1,0 +1,89 @@
+"""`arcbraid parse`."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from arcbraid import formats
+from arcbraid.annotation import Document
+from arcbraid.cli.options import FromFormat, LayerName, Output, ToFormat
+from arcbraid.errors import SettingsError
+from arcbraid.files import STANDARD_STREAM, open_text
+
+if TYPE_CHECKING:
+    from arcbraid.parser import Parser
+
+_PIECE = 1 << 16  # characters
+
+
+def parse(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="By default, raw text on standard input."),
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="Raw text to parse instead of files.")] = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
+    ] = None,
+    from_format: FromFormat = None,
+    to_format: ToFormat = None,
+    layer: LayerName = None,
+    output: Output = STANDARD_STREAM,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Cores to use. By default, all that are allowed.")
+    ] = None,
+    keep: Annotated[
+        str | None,
+        typer.Option(metavar="all|LAYER,...", help="Keep this annotation and fill in the rest."),
+    ] = None,
+    confidence: Annotated[
+        bool, typer.Option("--confidence", help="Add each decision's confidence and step.")
+    ] = False,
+    skip_long: Annotated[
+        bool, typer.Option("--skip-long", help="Leave sentences of over 4,000 words unparsed.")
+    ] = False,
+) -> None:
+    """Give sentences their tags, tree and graphs."""
+    from arcbraid.parser import load
+
+    if text is not None and (files or from_format not in (None, "text")):
+        raise SettingsError("--text takes raw text, and goes with neither files nor --from")
+    target = formats.output_format(output, to_format)
+    parser = load(model, threads=threads)
+    structures = [each.name for each in parser.layers if each.kind != "tag"]
+    if layer and layer not in structures:
+        raise SettingsError(
+            f"the model has no graph {layer!r}; choose from {', '.join(structures)}"
+        )
+    kept = keep if keep == "all" else [name.strip() for name in keep.split(",")] if keep else ()
+    options = {"confidence": confidence, "keep": kept, "skip_long": skip_long}
+
+    if text is None:
+        inputs = [
+            (file, from_format or formats.detect(file)) for file in files or [STANDARD_STREAM]
+        ]
+        documents = chain.from_iterable(_parse_file(parser, *each, options) for each in inputs)
+    else:
+        documents = chain([parser(text, confidence=confidence)])
+    formats.write_documents(documents, output, target, layer)
+
+
+def _parse_file(
+    parser: "Parser", file: str, format: str, options: dict[str, Any]
+) -> Iterator[Document]:
+    words_only = not options["keep"]
+    if format == "jsonl":
+        yield from parser.pipe(formats.read_documents(file, words_only=words_only), **options)
+    elif format == "text":
+        with open_text(file, keep_line_ends=True) as stream:
+            pieces = iter(partial(stream.read, _PIECE), "")
+            for sentence in parser.parse_stream(pieces, confidence=options["confidence"]):
+                yield Document([sentence])
+    else:
+        sentences = formats.read(file, format, words_only=words_only)
+        for sentence in parser.parse_sentences(sentences, **options):
+            yield Document([sentence])

@@ -1,0 +1,123 @@
+"""From forms to the encoder's inputs. The work is done once for each word type."""
+
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from arcbraid.decoding.arrays import Ints
+from arcbraid.decoding.state import Grid
+
+PIECES = 4
+"""Subword pieces kept of a word: the first three and the last. Id 0 is no piece."""
+PREFIXES = 3
+SUFFIXES = 5
+FEATURES = 2 + PREFIXES + SUFFIXES
+"""Hashed features of a word: form, shape, prefixes and suffixes. Id 0 is no feature."""
+
+_PADDING, _ROOT = 0, 1  # rows of the cache
+_CACHED_TYPES = 50_000
+_LETTERS = 24  # a longer word is known by its two ends
+_MIXERS = np.cumprod(np.full(_LETTERS, 0x9E3779B97F4A7C15, np.uint64))
+# Typographic variants that few treebanks have, and that mean the same as their plain twins.
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "…": "...", "—": "--", "\0": "?"})
+
+
+class Featurizer:
+    def __init__(self, tokenizer: Tokenizer | None, buckets: int) -> None:
+        self.tokenizer = tokenizer
+        self.buckets = buckets
+        self._lock = threading.Lock()
+        self._rows: dict[str, int] = {}
+        self._table = np.zeros((_CACHED_TYPES, PIECES + FEATURES), np.int32)
+        self._table[_ROOT, PIECES:] = 1
+
+    def inputs(self, sentences: Sequence[Sequence[str]], grid: Grid) -> dict[str, Ints]:
+        forms = list(chain.from_iterable(sentences))
+        rows = np.full(grid.size, _PADDING)
+        rows[grid.roots] = _ROOT
+        with self._lock:
+            self._learn(forms)
+            rows[grid.words] = np.fromiter(map(self._rows.__getitem__, forms), np.int64, len(forms))
+            rows, types = np.unique(rows, return_inverse=True)
+            table = self._table[rows].astype(np.int64)
+        return {
+            "pieces": table[:, :PIECES],  # [U, PIECES], for the U types of the batch
+            "features": table[:, PIECES:],  # [U, FEATURES]
+            "types": types.reshape(-1, grid.width),  # [B, T]
+            "lengths": grid.lengths,  # [B]
+        }
+
+    def _learn(self, forms: Sequence[str]) -> None:
+        new = set(forms).difference(self._rows)
+        if _ROOT + len(self._rows) + len(new) >= len(self._table):
+            self._rows.clear()  # Common types come back at once, so eviction need not be clever.
+            new = set(forms)
+        if new:
+            start = _ROOT + 1 + len(self._rows)
+            words = [
+                form if form.isascii() and form.isprintable() else _plain(form) for form in new
+            ]
+            words = [w if len(w) <= _LETTERS else w[: _LETTERS - 8] + w[-8:] for w in words]
+            self._table[start : start + len(new)] = np.hstack(
+                [self._pieces(words), self._hashes(words)]
+            )
+            self._rows.update(zip(new, range(start, start + len(new)), strict=True))
+
+    def _pieces(self, words: list[str]) -> Ints:
+        pieces = np.zeros((len(words), PIECES), np.int64)
+        if self.tokenizer:
+            encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
+            owners = np.array(encoding.word_ids, np.int64)
+            ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+            kept = (ranks < PIECES - 1) | (np.diff(owners, append=-1) != 0)
+            ids = np.array(encoding.ids, np.int64) + 1
+            pieces[owners[kept], np.minimum(ranks[kept], PIECES - 1)] = ids[kept]
+        return pieces
+
+    def _hashes(self, words: list[str]) -> Ints:
+        written, lower = _code_points(words), _code_points(list(map(str.lower, words)))
+        lengths = np.count_nonzero(lower, axis=1)[:, None]
+        from_end = lengths - 1 - np.arange(SUFFIXES)
+        endings = np.take_along_axis(lower, np.maximum(from_end, 0), 1) * (from_end >= 0)
+
+        # A shape has the class of each character, with runs cut to one: "McDonald's" is XxXx'x.
+        alphabet, letters = np.unique(written, return_inverse=True)
+        classes = np.array(list(map(_character_class, alphabet.tolist())), np.uint64)
+        shapes = classes[letters.reshape(written.shape)]
+        starts_run = np.diff(shapes, axis=1, prepend=np.uint64(0)) != 0
+        run_mixers = _MIXERS[np.maximum(starts_run.cumsum(1) - 1, 0)] * starts_run
+
+        hashes = np.column_stack(
+            [
+                (lower * _MIXERS).sum(1),
+                (shapes * run_mixers).sum(1),
+                (written[:, :PREFIXES] * _MIXERS[:PREFIXES]).cumsum(1),
+                (endings * _MIXERS[:SUFFIXES]).cumsum(1),
+            ]
+        )
+        hashes += _MIXERS[-FEATURES:]  # A prefix must not share its row with the same suffix.
+        hashes = (hashes ^ (hashes >> np.uint64(29))) * _MIXERS[0] >> np.uint64(32)
+        return 2 + hashes.astype(np.int64) % (self.buckets - 2)
+
+
+def _plain(form: str) -> str:
+    composed = unicodedata.normalize("NFC", form).translate(_PLAIN)
+    return composed.encode(errors="replace").decode()  # The tokenizer refuses lone surrogates.
+
+
+def _code_points(words: list[str]) -> "np.typing.NDArray[np.uint64]":
+    """[words, _LETTERS], padded with 0."""
+    return np.array(words, f"U{_LETTERS}").view(np.uint32).reshape(-1, _LETTERS).astype(np.uint64)
+
+
+@lru_cache(maxsize=4096)
+def _character_class(code: int) -> int:
+    character = chr(code)
+    if character.isalpha():
+        return ord("X" if character.isupper() else "x")
+    return ord("0") if character.isdigit() else code

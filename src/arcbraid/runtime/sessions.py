@@ -1,0 +1,29 @@
+"""A network's stages in ONNX Runtime."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import onnxruntime
+
+from arcbraid.decoding.arrays import Floats
+
+
+class OnnxNetwork:
+    def __init__(self, stages: Mapping[str, bytes]) -> None:
+        options = onnxruntime.SessionOptions()
+        # Cores are better spent on different batches, and one thread adds in one order.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # It is kept for each shape, and shapes seldom repeat.
+        options.log_severity_level = 3
+        self._sessions = {
+            name: onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            for name, graph in stages.items()
+        }
+        # Export drops the inputs that a model's layers give no use for.
+        self._inputs = {
+            name: [each.name for each in session.get_inputs()]
+            for name, session in self._sessions.items()
+        }
+
+    def __call__(self, stage: str, inputs: Mapping[str, Any]) -> Sequence[Floats]:
+        return self._sessions[stage].run(None, {name: inputs[name] for name in self._inputs[stage]})

@@ -1,0 +1,163 @@
+"""Typed settings. Every default stands here once; presets and `--config` files override them."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from arcbraid.annotation.layers import Codec
+
+Count = Annotated[int, Field(ge=1)]
+Width = Annotated[int, Field(ge=8)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Section(BaseModel):
+    # Schemas are built on first use, so that parsing does not pay for training's settings.
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class WordSettings(Section):
+    """What the network is told about a word."""
+
+    vectors: str = "bundled"
+    """Frozen vectors: `bundled`, `none`, `hub:NAME` (a Hugging Face model) or `file:PATH` (GloVe)."""
+    vector_width: Width = 192
+    """Wider vectors are cut to this by PCA."""
+    buckets: Width = 32768
+    """Rows of the table that forms, shapes and affixes are hashed into."""
+
+
+class FastSettings(Section):
+    """The default network: words are encoded once, and each step refines what is still open."""
+
+    kind: Literal["fast"] = "fast"
+    feature_width: Width = 64
+    input_width: Width = 192
+    lstm_width: Width = 128
+    """Units in each direction."""
+    lstm_layers: Count = 3
+    arc_rank: Width = 64
+    state_width: Width = 64
+    """Width of the embeddings and messages that describe the annotation so far."""
+    pair_width: Width = 128
+    dropout: Rate = 0.2
+    feature_dropout: Rate = 0.15
+
+
+class BernardSettings(Section):
+    """The network of Bernard 2021. The paper gives the first two sizes."""
+
+    kind: Literal["bernard2021"]
+    affix_width: Width = 32
+    tag_width: Width = 50
+    label_width: Width = 32
+    lstm_width: Width = 128
+    mlp_width: Width = 128
+    dropout: Rate = 0.0
+
+
+NetworkSettings = Annotated[FastSettings | BernardSettings, Field(discriminator="kind")]
+
+
+class DecodingSettings(Section):
+    """How an episode runs."""
+
+    order: Literal["free", "sequential"] = "free"
+    """`sequential` decides tags, then trees, then graphs."""
+    steps: Literal["wide", "single"] = "wide"
+    """A word takes every decision that it is sure of, or one action."""
+    thresholds: tuple[Share, ...] = (0.7,)
+    """The confidence that each wide step asks for. One more step commits the rest."""
+    settled: Share = 0.97
+    """A word whose decisions are all this sure is not looked at again."""
+    arc_threshold: Share = 0.4
+    """The least confidence of a graph's arc. F1 is best served by about half the F1."""
+    shortlist: Rate = 0.02
+    """Steps consider the pairs that the encoder gives at least these odds. 0 keeps every pair."""
+    whole_sentences: bool = False
+    """Show a step all of each sentence. Training sets it for the networks that need it."""
+    step_limit: Annotated[int, Field(ge=0)] = 0
+    """The most single steps. Training sets 0 to 1.5 times what its corpus needs."""
+    withdraw: bool = True
+    """A single step may take an arc out of a graph."""
+    repair: bool = True
+    """Make trees and graphs meet their layer's conditions."""
+
+
+class Phase(Section):
+    """One stretch of training, which starts from the best weights so far."""
+
+    objective: Literal["oracle", "goldish", "reinforce"] = "oracle"
+    epochs: Annotated[float, Field(gt=0)] | None = None
+    """By default, enough for the size of the corpus."""
+    share: Annotated[float, Field(gt=0)] = 1.0
+    """This phase's part of `max_minutes`, relative to the other phases."""
+    learning_rate: Annotated[float, Field(gt=0)] = 0.015
+    decay: bool = True
+    """Warm the rate up and then lower it to 0, instead of holding it."""
+    evaluations: Count = 8
+    patience: Count | None = None
+    """Stop after this many evaluations without a better dev score."""
+
+
+class ReinforcementSettings(Section):
+    """Rewards and loss weights, with the values of Bernard 2021."""
+
+    reward: Literal["count", "f1"] = "count"
+    """A wrong item costs as much as a right one earns, or only as much as it lowers F1."""
+    step_penalty: Annotated[float, Field(ge=0)] = 0.1
+    """The cost of a single action, as a share of the mean reward of a word."""
+    discount: Share = 0.99
+    policy: Annotated[float, Field(ge=0)] = 0.67
+    value: Annotated[float, Field(ge=0)] = 0.33
+    entropy: Annotated[float, Field(ge=0)] = 0.002
+
+
+class TrainingSettings(Section):
+    phases: Annotated[tuple[Phase, ...], Field(min_length=1)] = (Phase(),)
+    optimizer: Literal["muon", "adam"] = "muon"
+    """`muon` orthogonalises the updates of hidden matrices, and uses Adam for the rest."""
+    betas: tuple[Rate, Rate] = (0.9, 0.98)
+    weight_decay: Rate = 0.03
+    clip: Annotated[float, Field(gt=0)] = 5.0
+    batch_words: Annotated[int, Field(ge=1, le=40_000)] | None = None
+    """By default, fitted to the size of the corpus."""
+    hiding: Share = 0.6
+    """The largest share of a sentence's words whose decisions are wiped between wide steps."""
+    select: tuple[str, ...] = ()
+    """The layers, or kinds of layer, whose mean dev F1 picks the best weights. By default, all."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    fine_tuning: Annotated[float, Field(gt=0)] = 0.15
+    """With an initial model, every learning rate is multiplied by this."""
+    reinforcement: ReinforcementSettings = ReinforcementSettings()
+    segmenter: bool = True
+    """Learn to split raw text, if the corpus has any."""
+
+
+class LayerSettings(Section):
+    """Overrides what is inferred about a layer from the training files."""
+
+    skip: bool = False
+    weight: Annotated[float, Field(gt=0)] = 1.0
+    """Its weight in the supervised loss."""
+    codec: Codec | None = None
+    acyclic: bool | None = None
+    connected: bool | None = None
+    several_roots: bool | None = None
+
+
+class Settings(Section):
+    words: WordSettings = WordSettings()
+    network: NetworkSettings = FastSettings()
+    decoding: DecodingSettings = DecodingSettings()
+    training: TrainingSettings = TrainingSettings()
+    layers: dict[str, LayerSettings] = {}
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault, on one line, under its dotted key."""
+    fault = error.errors()[0]
+    key = ".".join(map(str, fault["loc"]))
+    problem = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
+    return f"{key}: {problem}" if key else problem

@@ -1,0 +1,169 @@
+"""Everything that is read, checked and built before the first update."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from arcbraid import scoring
+from arcbraid.annotation import Layer, Sentence
+from arcbraid.errors import InputError, SettingsError
+from arcbraid.formats import Corpus, read_corpus
+from arcbraid.network import Stages, build_network
+from arcbraid.parser import MAX_WORDS, Parser, too_long
+from arcbraid.runtime.features import Featurizer
+from arcbraid.runtime.folder import WEIGHTS, ModelFolder
+from arcbraid.runtime.inventory import Inventory
+from arcbraid.runtime.model import Model
+from arcbraid.settings import Settings
+from arcbraid.training.config import Config, load_settings
+from arcbraid.training.examples import Examples
+from arcbraid.training.labels import build_inventory, warn_of_unseen_labels
+from arcbraid.training.vectors import load_vectors, stored_vectors
+
+
+@dataclass
+class Setup:
+    settings: Settings
+    train: Sequence[Sentence]
+    dev: Sequence[Sentence]
+    scored: Sequence[Layer]
+    """The layers that both the model and the dev files have."""
+    selected: Sequence[str]
+    """Those whose mean F1 picks the best weights."""
+    network: Stages
+    model: Model
+    examples: Examples
+    initial: ModelFolder | None
+
+    def evaluate(self) -> dict[str, float]:
+        scores = scoring.evaluate(self.dev, self.model.reparse(self.dev), self.scored)
+        return {name: figures["f1"] for name, figures in scores.items()}
+
+    def fingerprint(self) -> str:
+        """Equal for two runs only if one can go on from the other's checkpoint."""
+        text = f"{self.settings.model_dump_json()} {self.examples.seed} {self.examples.forms!a}"
+        digest = hashlib.sha256(text.encode())
+        for gold in self.examples.gold:
+            digest.update(gold.tags.tobytes() + gold.arcs.tobytes())
+        return digest.hexdigest()
+
+
+def prepare(
+    train: Sequence[str | Path],
+    dev: Sequence[str | Path],
+    preset: str,
+    config: Config,
+    init: str | Path | None,
+    seed: int,
+) -> Setup:
+    initial = ModelFolder(None if init == "bundled" else init) if init else None
+    settings = _settings(preset, config, initial)
+    several_roots = any(layer.several_roots for layer in settings.layers.values())
+    corpus, held_out = _read(train, several_roots), _read(dev, several_roots)
+    sentences = _with_lacking_layers(corpus, initial) if initial else corpus.sentences
+    inventory = build_inventory(corpus, settings.layers, initial.inventory if initial else None)
+    scored = _scored_layers(inventory, held_out)
+    selected = _selected_layers(scored, settings.training.select)
+    warn_of_unseen_labels(inventory, held_out.sentences)
+
+    torch.manual_seed(seed)
+    weights = safetensors.torch.load(initial.read(WEIGHTS)) if initial else {}
+    tokenizer, vectors = (
+        (initial.tokenizer, stored_vectors(weights)) if initial else load_vectors(settings.words)
+    )
+    network = build_network(settings.network, settings.words, inventory, vectors)
+    network.adopt(weights)
+    featurizer = Featurizer(tokenizer, settings.words.buckets)
+    examples = Examples(sentences, inventory, featurizer, settings.training.batch_words, seed)
+    settings = _fit_decoding(settings, examples)
+    model = Model(inventory, featurizer, network.infer, settings.decoding)
+    return Setup(
+        settings,
+        corpus.sentences,
+        held_out.sentences,
+        scored,
+        selected,
+        network,
+        model,
+        examples,
+        initial,
+    )
+
+
+def _settings(preset: str, config: Config, initial: ModelFolder | None) -> Settings:
+    if not initial:
+        return load_settings(preset, config, {})
+    manifest = initial.manifest
+    settings = load_settings(
+        preset, config, manifest.model_dump(include={"words", "network", "decoding"})
+    )
+    for section in ("words", "network"):
+        own, theirs = getattr(settings, section), getattr(manifest, section)
+        if changed := [
+            key for key, value in own if value != getattr(theirs, key) and "dropout" not in key
+        ]:
+            raise SettingsError(
+                f"{section}.{changed[0]} is fixed by the initial model; leave it out"
+            )
+    return settings
+
+
+def _read(sources: Sequence[str | Path], several_roots: bool) -> Corpus:
+    corpus = read_corpus(sources, several_roots=several_roots)
+    for sentence in corpus.sentences:
+        if len(sentence) > MAX_WORDS:
+            raise InputError(f"{too_long(sentence)}; split it", sentence.origin)
+    return corpus
+
+
+def _with_lacking_layers(corpus: Corpus, initial: ModelFolder) -> list[Sentence]:
+    """Let the initial model label the layers that the corpus lacks, or it would forget them."""
+    present = {layer.name for layer in corpus.layers}
+    if present >= {layer.name for layer in initial.inventory.layers}:
+        return corpus.sentences
+    parsed = Parser(initial).parse_tokens([sentence.forms for sentence in corpus.sentences])
+    return [
+        replace(
+            own,
+            tags=guess.tags | own.tags,
+            trees=guess.trees | own.trees,
+            graphs=guess.graphs | own.graphs,
+        )
+        for own, guess in zip(
+            corpus.sentences, (each.without(present) for each in parsed), strict=True
+        )
+    ]
+
+
+def _scored_layers(inventory: Inventory, dev: Corpus) -> list[Layer]:
+    in_dev = {(layer.name, layer.kind) for layer in dev.layers}
+    scored = [layer for layer in inventory.layers if (layer.name, layer.kind) in in_dev]
+    if not scored:
+        names = ", ".join(layer.name for layer in inventory.layers)
+        raise InputError(
+            f"the dev files have none of the layers to be trained ({names}); "
+            "give each graph the same NAME= in --train and --dev"
+        )
+    return scored
+
+
+def _selected_layers(scored: Sequence[Layer], wanted: Sequence[str]) -> list[str]:
+    if unknown := set(wanted) - {"tag", "tree", "graph"} - {layer.name for layer in scored}:
+        raise SettingsError(f"training.select: the files have no layer {min(unknown)!r}")
+    chosen = [layer for layer in scored if layer.name in wanted or layer.kind in wanted]
+    return [layer.name for layer in chosen or scored]
+
+
+def _fit_decoding(settings: Settings, examples: Examples) -> Settings:
+    decoding = settings.decoding
+    changes: dict[str, int] = {"whole_sentences": settings.network.kind == "bernard2021"}
+    if decoding.steps == "single" and not decoding.step_limit:
+        most_arcs = max(np.bincount(gold.arcs[:, 1], minlength=1).max() for gold in examples.gold)
+        changes["step_limit"] = math.ceil(1.5 * (examples.gold[0].tags.shape[1] + most_arcs))
+    return settings.model_copy(update={"decoding": decoding.model_copy(update=changes)})

@@ -1,0 +1,45 @@
+"""From a trained network to a whole model folder, calibrated and scored as users will run it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from arcbraid import scoring
+from arcbraid.runtime.folder import Manifest, write_folder
+from arcbraid.runtime.sessions import OnnxNetwork
+from arcbraid.training.calibration import fit_calibration, outcomes
+from arcbraid.training.export import export
+from arcbraid.training.preparation import Setup
+
+Scores = dict[str, dict[str, float]]
+
+_SAMPLE_WORDS = 5000  # enough to find the range of every activation
+
+
+def publish(setup: Setup, record: dict[str, Any], folder: Path) -> Scores:
+    """Write the model into a folder, and return its dev scores."""
+    sample = setup.train[:: 1 + setup.examples.words // _SAMPLE_WORDS]
+    stages = export(setup.network, setup.model, sample, folder)
+    model = replace(setup.model, network=OnnxNetwork(stages))
+    for labels in model.inventory.labels:
+        labels.calibration = 1.0, 0.0
+    parsed = model.reparse(setup.dev, confidence=True)
+    for labels in model.inventory.labels:
+        labels.calibration = fit_calibration(*outcomes(setup.dev, parsed, labels.layer))
+    scores = {
+        name: {key: round(figures[key], 2) for key in ("precision", "recall", "f1")}
+        for name, figures in scoring.evaluate(setup.dev, parsed, setup.scored).items()
+    }
+    settings = setup.settings
+    words = settings.words
+    if words.vectors.startswith("file:"):  # A shared model should not tell of its maker's folders.
+        words = words.model_copy(update={"vectors": f"file:{Path(words.vectors[5:]).name}"})
+    manifest = Manifest(
+        words=words,
+        network=settings.network,
+        decoding=settings.decoding,
+        training=record,
+        scores=scores,
+    )
+    write_folder(folder, manifest, model.inventory, model.featurizer.tokenizer)
+    return scores

@@ -1,0 +1,140 @@
+"""A whole run: check the inputs, train, export, and put the model in place."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from arcbraid import scoring
+from arcbraid.errors import SettingsError
+from arcbraid.files import atomic_folder
+from arcbraid.formats import split_source
+from arcbraid.runtime.folder import LOG, MANIFEST, SEGMENTER
+from arcbraid.text import Segmenter, raw_text
+from arcbraid.training.checkpoint import Checkpoint
+from arcbraid.training.config import Config
+from arcbraid.training.hardware import choose_device, choose_dtype, tune_cpu
+from arcbraid.training.loop import Loop
+from arcbraid.training.preparation import Setup, prepare
+from arcbraid.training.publishing import Scores, publish
+from arcbraid.training.report import Report
+from arcbraid.training.segmenter import train_segmenter
+
+Sources = str | Path | Sequence[str | Path]
+
+_CHECKPOINT = "checkpoint.safetensors"
+_EXPORT_SECONDS = 4
+_SEGMENTER_SHARE = 0.1
+_SEGMENTER_SECONDS = 600
+
+
+def train(
+    train: Sources,
+    dev: Sources,
+    out: str | Path,
+    *,
+    preset: str = "fast",
+    config: Config = None,
+    max_minutes: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str | None = None,
+    resume: bool = False,
+    init: str | Path | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+) -> Scores:
+    """Train on files given as `[NAME=]FILE`, write the model to `out`, and return its dev scores.
+
+    Until the model is whole, everything is kept in the folder `OUT.partial` beside it.
+    """
+    began = time.monotonic()
+    if (max_minutes is not None and not max_minutes > 0) or seed < 0 or (threads or 0) < 0:
+        raise SettingsError("max_minutes and threads must be above 0, and seed must be 0 or more")
+    train, dev = ([files] if isinstance(files, str | Path) else files for files in (train, dev))
+    work = Path(f"{Path(out).resolve()}.partial")
+    _check_destination(Path(out), work, resume, overwrite)
+    tune_cpu(threads)
+    target = choose_device(device)
+    setup = prepare(train, dev, preset, config, init, seed)
+
+    report = Report(work / LOG, quiet)
+    names = ", ".join(layer.name for layer in setup.model.inventory.layers)
+    report.say(
+        f"Training {names} on {len(setup.train):,} sentences ({setup.examples.words:,} words)"
+    )
+    if resume and (work / _CHECKPOINT).exists():
+        checkpoint = Checkpoint.load(work / _CHECKPOINT, setup.fingerprint())
+        began -= checkpoint.position.seconds
+    else:
+        shutil.rmtree(work, ignore_errors=True)
+        work.mkdir(parents=True)
+        seconds = 60 * max_minutes * _SEGMENTER_SHARE if max_minutes else _SEGMENTER_SECONDS
+        if segmenter := _segmenter(setup, seed, seconds):
+            segmenter.save(work)
+        checkpoint = Checkpoint(work / _CHECKPOINT, setup.fingerprint())
+        checkpoint.save()
+
+    setup.network.to(target)
+    dtype = choose_dtype(setup.settings.training.precision, target)
+    deadline = max_minutes and 60 * max_minutes - _EXPORT_SECONDS
+    Loop(setup, report, checkpoint, dtype, lambda: time.monotonic() - began, deadline).run()
+
+    record = {
+        # Without their folders, which are nobody's business once the model is shared.
+        "train": [Path(split_source(source)[1]).name for source in train],
+        "dev": [Path(split_source(source)[1]).name for source in dev],
+        "sentences": len(setup.train),
+        "words": setup.examples.words,
+        "preset": preset,
+        "init": setup.initial and setup.initial.path.name,
+        "seed": seed,
+        "epochs": round(checkpoint.position.words / setup.examples.words, 1),
+        "minutes": round((time.monotonic() - began) / 60, 1),
+        "settings": setup.settings.training.model_dump(mode="json"),
+    }
+    with atomic_folder(out) as folder:
+        if (work / SEGMENTER).exists():
+            Segmenter.load(work).save(folder)
+        scores = publish(setup, record, folder)
+        shutil.copy(work / LOG, folder)
+    shutil.rmtree(work)
+    figures = "  ".join(f"{name} {each['f1']:.2f}" for name, each in scores.items())
+    report.say(f"Wrote {out}. Dev F1 of the exported model: {figures}")
+    return scores
+
+
+def _check_destination(out: Path, work: Path, resume: bool, overwrite: bool) -> None:
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        if not (out / MANIFEST).is_file():
+            raise SettingsError(f"{out} exists and is not a model; choose another --out")
+        if not overwrite:
+            raise SettingsError(
+                f"{out} already holds a model; choose another --out, or add --overwrite"
+            )
+    if (work / _CHECKPOINT).exists():
+        if not (resume or overwrite):
+            raise SettingsError(
+                f"{work} holds an unfinished run; add --resume, or --overwrite to start again"
+            )
+    elif work.exists() and any(
+        not file.name.startswith(("segmenter.", "checkpoint.")) for file in work.iterdir()
+    ):
+        raise SettingsError(f"{work} is needed for checkpoints; move it, or choose another --out")
+
+
+def _segmenter(setup: Setup, seed: int, seconds: float) -> Segmenter | None:
+    """The one learnt from this corpus or the initial model's, whichever is better on dev."""
+    inherited = setup.initial.segmenter if setup.initial else None
+    if not setup.settings.training.segmenter:
+        return inherited
+    learnt = train_segmenter(setup.train, setup.dev, seed=seed, max_seconds=seconds)
+    gold = [sentence for sentence in setup.dev if sentence.text]
+    if not (inherited and learnt and gold):
+        return inherited or learnt
+
+    def merit(segmenter: Segmenter) -> float:
+        scores = scoring.evaluate(gold, segmenter.split([raw_text(gold)])[0], [], raw=True)
+        return scores["Words"]["f1"] + scores["Sentences"]["f1"]
+
+    return max(inherited, learnt, key=merit)
