@@ -3,19 +3,17 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from arcbraid.annotation import Document, Layer, Sentence
-from arcbraid.errors import InputError, ModelError, SettingsError
+from arcbraid.errors import InputError, ModelError, SettingsError, require
 from arcbraid.formats.shapes import describe
-from arcbraid.runtime.features import Featurizer
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.keeping import Keep, given_part, kept_layers
 from arcbraid.runtime.model import Job, Model
-from arcbraid.runtime.sessions import OnnxNetwork
-from arcbraid.runtime.windows import allowed_cores, first_window, in_order, windows
+from arcbraid.runtime.windows import WINDOW_WORDS, allowed_cores, first_window, in_order, windows
+from arcbraid.runtime.workers import Workers
 from arcbraid.text import Segmenter
 
 log = logging.getLogger(__name__)
@@ -26,9 +24,19 @@ MAX_WORDS = 4000
 _CHARACTERS_A_WORD = 5
 
 
-def load(path: str | Path | None = None, *, threads: int | None = None) -> "Parser":
-    """Open a model folder, by default the bundled English one, to run on all allowed cores."""
-    return Parser(ModelFolder(path), threads)
+def load(
+    path: str | Path | None = None,
+    *,
+    threads: int | None = None,
+    processes: bool = False,
+    device: str = "cpu",
+) -> "Parser":
+    """Open a model folder, by default the bundled English one, to run on all allowed cores.
+
+    With `processes`, long jobs go to worker processes, which scale better than threads. The main
+    script then needs an `if __name__ == "__main__"` guard. `device="cuda"` parses with torch.
+    """
+    return Parser(ModelFolder(path), threads, processes, device)
 
 
 def too_long(sentence: Sentence) -> str:
@@ -49,17 +57,20 @@ class Parser:
     - `skip_long` passes a sentence of over `MAX_WORDS` on without layers, instead of refusing it.
     """
 
-    def __init__(self, folder: ModelFolder, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        folder: ModelFolder,
+        threads: int | None = None,
+        processes: bool = False,
+        device: str = "cpu",
+    ) -> None:
         if threads is not None and threads < 1:
             raise SettingsError(f"threads is {threads}; give 1 or more")
         self.folder = folder
         self.threads = threads or allowed_cores()
-        self._model = Model(
-            folder.inventory,
-            Featurizer(folder.tokenizer, folder.manifest.words.buckets),
-            OnnxNetwork(folder.stages()),
-            folder.manifest.decoding,
-        )
+        self._model = Model.open(folder) if device == "cpu" else _on_device(folder, device)
+        in_processes = processes and self.threads > 1 and device == "cpu"
+        self._workers = Workers(folder.path, self.threads) if in_processes else None
         self._names = {layer.name for layer in self.layers}
 
     @property
@@ -125,9 +136,13 @@ class Parser:
         return self._run(map(Job, sentences), first_window(pieces), confidence)
 
     def _run(self, jobs: Iterable[Job], first: int, confidence: bool) -> Iterator[Sentence]:
-        annotate = partial(self._model.annotate, confidence=confidence)
-        runs = windows(jobs, lambda job: len(job.sentence.forms), first)
-        return chain.from_iterable(in_order(annotate, runs, self.threads))
+        def annotate(window: list[Job]) -> list[Sentence]:
+            # A short job is done here sooner than a worker could start.
+            if self._workers and sum(map(_words, window)) >= WINDOW_WORDS:
+                return self._workers.annotate(window, confidence)
+            return self._model.annotate(window, confidence)
+
+        return chain.from_iterable(in_order(annotate, windows(jobs, _words, first), self.threads))
 
     def _pipe(
         self, texts: Iterable[str | Document], confidence: bool, kept: list[Layer], skip_long: bool
@@ -169,6 +184,17 @@ def _job(
         raise InputError(f"{too_long(sentence)}; {remedy}", sentence.origin)
     log.warning(InputError(f"{too_long(sentence)}; it is left unparsed", sentence.origin))
     return Job(sentence, skip=True)
+
+
+def _words(job: Job) -> int:
+    return len(job.sentence.forms)
+
+
+def _on_device(folder: ModelFolder, device: str) -> Model:
+    require("train", "torch")
+    from arcbraid.network.stored import open_on_device
+
+    return open_on_device(folder, device)
 
 
 def _from_tokens(tokens: Sequence[str]) -> Sentence:

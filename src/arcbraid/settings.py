@@ -112,6 +112,8 @@ class ReinforcementSettings(Section):
     policy: Annotated[float, Field(ge=0)] = 0.67
     value: Annotated[float, Field(ge=0)] = 0.33
     entropy: Annotated[float, Field(ge=0)] = 0.002
+    likelihood: Annotated[float, Field(ge=0)] = 0.2
+    """How much of the supervised loss wide steps keep beside their reward."""
 
 
 class TrainingSettings(Section):

@@ -36,6 +36,7 @@ def parse(
     threads: Annotated[
         int | None, typer.Option(min=1, help="Cores to use. By default, all that are allowed.")
     ] = None,
+    device: Annotated[str, typer.Option(help="cpu, or cuda with the train extra.")] = "cpu",
     keep: Annotated[
         str | None,
         typer.Option(metavar="all|LAYER,...", help="Keep this annotation and fill in the rest."),
@@ -49,11 +50,13 @@ def parse(
 ) -> None:
     """Give sentences their tags, tree and graphs."""
     from arcbraid.parser import load
+    from arcbraid.runtime.workers import collect_seldom
 
     if text is not None and (files or from_format not in (None, "text")):
         raise SettingsError("--text takes raw text, and goes with neither files nor --from")
     target = formats.output_format(output, to_format)
-    parser = load(model, threads=threads)
+    parser = load(model, threads=threads, processes=True, device=device)
+    collect_seldom()
     structures = [each.name for each in parser.layers if each.kind != "tag"]
     if layer and layer not in structures:
         raise SettingsError(

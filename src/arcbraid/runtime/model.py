@@ -11,8 +11,10 @@ from arcbraid.decoding.arrays import Floats, Ints
 from arcbraid.decoding.episode import Network, decode
 from arcbraid.decoding.state import Grid
 from arcbraid.runtime.features import Featurizer
+from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.inventory import Inventory, collate
 from arcbraid.runtime.readout import Readout
+from arcbraid.runtime.sessions import OnnxNetwork
 from arcbraid.settings import DecodingSettings
 
 # Enough for efficient matrix products, and few enough for their results to stay in cache.
@@ -48,6 +50,12 @@ class Model:
     featurizer: Featurizer
     network: Network[Floats]
     decoding: DecodingSettings
+
+    @classmethod
+    def open(cls, folder: ModelFolder) -> "Model":
+        featurizer = Featurizer(folder.tokenizer, folder.manifest.words.buckets)
+        network = OnnxNetwork(folder.stages())
+        return cls(folder.inventory, featurizer, network, folder.manifest.decoding)
 
     @cached_property
     def _readout(self) -> Readout:

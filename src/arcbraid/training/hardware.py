@@ -1,10 +1,8 @@
-"""Choosing the device, the threads and the precision of a run."""
+"""Choosing the threads and the precision of a run."""
 
 import os
 
 import torch
-
-from arcbraid.errors import SettingsError
 
 
 def tune_cpu(threads: int | None) -> None:
@@ -14,18 +12,6 @@ def tune_cpu(threads: int | None) -> None:
     # oneDNN compiles kernels for each shape of batch, and by default forgets them too soon.
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "8192")
-
-
-def choose_device(name: str | None) -> torch.device:
-    try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        reason = str(error).partition("\n")[0]
-        raise SettingsError(
-            f"cannot use the device {name!r} ({reason}); try --device cpu"
-        ) from None
-    return device
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

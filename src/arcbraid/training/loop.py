@@ -11,9 +11,10 @@ import torch
 from arcbraid.errors import SettingsError
 from arcbraid.settings import Phase
 from arcbraid.training.checkpoint import Checkpoint, Weights, optimizer_tensors, restore_optimizers
-from arcbraid.training.objectives import Objective, objective_for
+from arcbraid.training.objectives import objective_for
 from arcbraid.training.optimizer import build_optimizers
 from arcbraid.training.preparation import Setup
+from arcbraid.training.replicas import Replicas
 from arcbraid.training.report import Report
 
 _WARM_UP = 0.03
@@ -27,6 +28,7 @@ class Loop:
     setup: Setup
     report: Report
     checkpoint: Checkpoint
+    replicas: Replicas
     dtype: torch.dtype
     clock: Callable[[], float]
     """The seconds that the run has taken, those before a kill included."""
@@ -56,8 +58,9 @@ class Loop:
     def _run_phase(self, phase: Phase, phases_left: Sequence[Phase]) -> None:
         position = self.checkpoint.position
         kind = objective_for(phase, self.settings)
-        objective = kind(
-            self.network, self.setup.model.inventory.layers, self.settings, self.examples
+        layers = self.setup.model.inventory.layers
+        objective = self.replicas.synchronised(
+            kind(self.network, layers, self.settings, self.examples)
         )
         optimizers = build_optimizers(self.network, self.settings.training, self.dtype)
         restore_optimizers(optimizers, self.checkpoint.optimizers)
@@ -68,12 +71,12 @@ class Loop:
 
         def progress() -> float:
             """By updates or by time, whichever is further on."""
-            done = position.phase_updates / (epochs * per_epoch)
+            done = position.phase_updates * self.replicas.count / (epochs * per_epoch)
             if self.deadline is not None:
                 # After the last update come the export, and several more passes over dev.
                 seconds = share * (self.deadline - 5 * self._evaluation_seconds - start)
                 done = max(done, (self.clock() - start) / max(seconds, 1e-9))
-            return min(1.0, float(done))
+            return self.replicas.agree([min(1.0, float(done))])[0]
 
         peak = phase.learning_rate * (
             self.settings.training.fine_tuning if self.setup.initial else 1
@@ -95,13 +98,14 @@ class Loop:
                 self._save(optimizers)
 
     def _update(
-        self, objective: Objective, optimizers: Sequence[torch.optim.Optimizer], rate: float
+        self, objective: torch.nn.Module, optimizers: Sequence[torch.optim.Optimizer], rate: float
     ) -> None:
         began = time.perf_counter()
         position = self.checkpoint.position
-        random = np.random.default_rng([self.examples.seed, position.phase, position.updates])
+        number = position.updates * self.replicas.count + self.replicas.rank
+        random = np.random.default_rng([self.examples.seed, position.phase, number])
         torch.manual_seed(random.integers(1 << 62))
-        batch = self.examples.batch(position.updates)
+        batch = self.examples.batch(number)
         self.network.train()
         with self._precision():
             loss = objective(batch, random)
@@ -120,17 +124,17 @@ class Loop:
         words = len(batch.grid.words)
         position.updates += 1
         position.phase_updates += 1
-        position.words += words
+        position.words += words * self.replicas.count
         notes = {"loss": loss.total.item() / words, **loss.notes}
-        self.report.update(words, time.perf_counter() - began, notes)
+        self.report.update(words * self.replicas.count, time.perf_counter() - began, notes)
 
     def _evaluate(self, phase: Phase, rate: float) -> None:
         position, began = self.checkpoint.position, self.clock()
         self.network.eval()
         with self._precision():
-            scores = self.setup.evaluate()
+            scores = self.setup.evaluate() if self.replicas.leads else {}
         self._evaluation_seconds = self.clock() - began
-        score = fmean(scores[name] for name in self.setup.selected)
+        [score] = self.replicas.agree([fmean(scores.get(name, 0) for name in self.setup.selected)])
         is_best = score >= position.best_score
         position.stale_evaluations = (
             0 if score > position.best_score else position.stale_evaluations + 1
@@ -155,6 +159,8 @@ class Loop:
         return {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
 
     def _save(self, optimizers: Sequence[torch.optim.Optimizer]) -> None:
+        if not self.replicas.leads:
+            return
         self.checkpoint.weights = self._weights()
         self.checkpoint.optimizers = optimizer_tensors(optimizers)
         self._saved_at = self.checkpoint.position.seconds = self.clock()

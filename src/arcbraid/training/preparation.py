@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 
 from arcbraid import scoring
@@ -15,16 +14,17 @@ from arcbraid.annotation import Layer, Sentence
 from arcbraid.errors import InputError, SettingsError
 from arcbraid.formats import Corpus, read_corpus
 from arcbraid.network import Stages, build_network
+from arcbraid.network.stored import stored_vectors, stored_weights
 from arcbraid.parser import MAX_WORDS, Parser, too_long
 from arcbraid.runtime.features import Featurizer
-from arcbraid.runtime.folder import WEIGHTS, ModelFolder
+from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.inventory import Inventory
 from arcbraid.runtime.model import Model
 from arcbraid.settings import Settings
 from arcbraid.training.config import Config, load_settings
 from arcbraid.training.examples import Examples
 from arcbraid.training.labels import build_inventory, warn_of_unseen_labels
-from arcbraid.training.vectors import load_vectors, stored_vectors
+from arcbraid.training.vectors import load_vectors
 
 
 @dataclass
@@ -73,7 +73,7 @@ def prepare(
     warn_of_unseen_labels(inventory, held_out.sentences)
 
     torch.manual_seed(seed)
-    weights = safetensors.torch.load(initial.read(WEIGHTS)) if initial else {}
+    weights = stored_weights(initial) if initial else {}
     tokenizer, vectors = (
         (initial.tokenizer, stored_vectors(weights)) if initial else load_vectors(settings.words)
     )

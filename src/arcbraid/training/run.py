@@ -9,14 +9,16 @@ from arcbraid import scoring
 from arcbraid.errors import SettingsError
 from arcbraid.files import atomic_folder
 from arcbraid.formats import split_source
+from arcbraid.network.stored import choose_device
 from arcbraid.runtime.folder import LOG, MANIFEST, SEGMENTER
 from arcbraid.text import Segmenter, raw_text
 from arcbraid.training.checkpoint import Checkpoint
 from arcbraid.training.config import Config
-from arcbraid.training.hardware import choose_device, choose_dtype, tune_cpu
+from arcbraid.training.hardware import choose_dtype, tune_cpu
 from arcbraid.training.loop import Loop
 from arcbraid.training.preparation import Setup, prepare
 from arcbraid.training.publishing import Scores, publish
+from arcbraid.training.replicas import join_replicas
 from arcbraid.training.report import Report
 from arcbraid.training.segmenter import train_segmenter
 
@@ -55,30 +57,28 @@ def train(
     work = Path(f"{Path(out).resolve()}.partial")
     _check_destination(Path(out), work, resume, overwrite)
     tune_cpu(threads)
-    target = choose_device(device)
-    setup = prepare(train, dev, preset, config, init, seed)
-
-    report = Report(work / LOG, quiet)
-    names = ", ".join(layer.name for layer in setup.model.inventory.layers)
-    report.say(
-        f"Training {names} on {len(setup.train):,} sentences ({setup.examples.words:,} words)"
-    )
-    if resume and (work / _CHECKPOINT).exists():
+    with join_replicas(choose_device(device)) as replicas:
+        setup = prepare(train, dev, preset, config, init, seed)
+        report = Report(work / LOG, quiet) if replicas.leads else Report(None, quiet=True)
+        names = ", ".join(layer.name for layer in setup.model.inventory.layers)
+        report.say(
+            f"Training {names} on {len(setup.train):,} sentences ({setup.examples.words:,} words)"
+        )
+        replicas.wait()  # All have looked at the destination before the leader changes it.
+        if replicas.leads and not (resume and (work / _CHECKPOINT).exists()):
+            _start_afresh(setup, work, max_minutes)
+        replicas.wait()
         checkpoint = Checkpoint.load(work / _CHECKPOINT, setup.fingerprint())
         began -= checkpoint.position.seconds
-    else:
-        shutil.rmtree(work, ignore_errors=True)
-        work.mkdir(parents=True)
-        seconds = 60 * max_minutes * _SEGMENTER_SHARE if max_minutes else _SEGMENTER_SECONDS
-        if segmenter := _segmenter(setup, seed, seconds):
-            segmenter.save(work)
-        checkpoint = Checkpoint(work / _CHECKPOINT, setup.fingerprint())
-        checkpoint.save()
 
-    setup.network.to(target)
-    dtype = choose_dtype(setup.settings.training.precision, target)
-    deadline = max_minutes and 60 * max_minutes - _EXPORT_SECONDS
-    Loop(setup, report, checkpoint, dtype, lambda: time.monotonic() - began, deadline).run()
+        setup.network.to(replicas.device)
+        dtype = choose_dtype(setup.settings.training.precision, replicas.device)
+        deadline = max_minutes and 60 * max_minutes - _EXPORT_SECONDS
+        Loop(
+            setup, report, checkpoint, replicas, dtype, lambda: time.monotonic() - began, deadline
+        ).run()
+    if not replicas.leads:
+        return {}
 
     record = {
         # Without their folders, which are nobody's business once the model is shared.
@@ -121,6 +121,15 @@ def _check_destination(out: Path, work: Path, resume: bool, overwrite: bool) -> 
         not file.name.startswith(("segmenter.", "checkpoint.")) for file in work.iterdir()
     ):
         raise SettingsError(f"{work} is needed for checkpoints; move it, or choose another --out")
+
+
+def _start_afresh(setup: Setup, work: Path, max_minutes: float | None) -> None:
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(parents=True)
+    seconds = 60 * max_minutes * _SEGMENTER_SHARE if max_minutes else _SEGMENTER_SECONDS
+    if segmenter := _segmenter(setup, setup.examples.seed, seconds):
+        segmenter.save(work)
+    Checkpoint(work / _CHECKPOINT, setup.fingerprint()).save()
 
 
 def _segmenter(setup: Setup, seed: int, seconds: float) -> Segmenter | None:

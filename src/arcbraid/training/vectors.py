@@ -10,8 +10,9 @@ from torch import Tensor
 
 from arcbraid.errors import InputError, Origin, SettingsError
 from arcbraid.files import open_text
+from arcbraid.network.stored import stored_vectors, stored_weights
 from arcbraid.network.words import VECTOR_SCALE
-from arcbraid.runtime.folder import WEIGHTS, ModelFolder
+from arcbraid.runtime.folder import ModelFolder
 from arcbraid.settings import WordSettings
 
 _UNKNOWN = "[UNK]"
@@ -23,7 +24,7 @@ def load_vectors(settings: WordSettings) -> tuple[Tokenizer | None, Tensor | Non
         return None, None
     if settings.vectors == "bundled":
         folder = ModelFolder()
-        vectors = stored_vectors(safetensors.torch.load(folder.read(WEIGHTS)))
+        vectors = stored_vectors(stored_weights(folder))
         return folder.tokenizer, None if vectors is None else vectors[
             :, : settings.vector_width
         ].clone()
@@ -33,10 +34,6 @@ def load_vectors(settings: WordSettings) -> tuple[Tokenizer | None, Tensor | Non
         )
     tokenizer, table = _from_hub(name) if source == "hub" else _from_text(Path(name))
     return tokenizer, _compress(table, settings.vector_width)
-
-
-def stored_vectors(weights: dict[str, Tensor]) -> Tensor | None:
-    return next((table for name, table in weights.items() if name.endswith(".vectors")), None)
 
 
 def _from_hub(name: str) -> tuple[Tokenizer, Tensor]:

@@ -85,8 +85,14 @@ class EditCodec(Codec):
             if lemma and (lemma in choices or (not is_edited and lemma != lower)):
                 return lemma  # A name may be spelt like any other word.
             if lemma and lemma.lower() in seen.lower().split("\t"):
-                return lemma if form != lower else next(c for c in choices if c.lower() == lemma.lower())
-            return next((each for each in choices if (each.lower() != lower) == is_edited), choices[0])
+                return (
+                    lemma
+                    if form != lower
+                    else next(c for c in choices if c.lower() == lemma.lower())
+                )
+            return next(
+                (each for each in choices if (each.lower() != lower) == is_edited), choices[0]
+            )
         if is_edited and lemma not in self._known and rule.startswith("lower"):
             for other in self._rules_by_last_letter.get(lower[-1:], ()):
                 if (near := apply_rule(form, other)) and near in self._known:

@@ -3,10 +3,12 @@
 from arcbraid.settings import Phase, Settings
 from arcbraid.training.objectives.base import Loss, Objective
 from arcbraid.training.objectives.single import Goldish, Reinforce, SingleOracle
-from arcbraid.training.objectives.wide import WideOracle
+from arcbraid.training.objectives.wide import WideGoldish, WideOracle, WideReinforce
 
 _OBJECTIVES: dict[tuple[str, str], type[Objective]] = {
+    ("goldish", "wide"): WideGoldish,
     ("oracle", "wide"): WideOracle,
+    ("reinforce", "wide"): WideReinforce,
     ("goldish", "single"): Goldish,
     ("oracle", "single"): SingleOracle,
     ("reinforce", "single"): Reinforce,

@@ -26,6 +26,11 @@ class Stakes:
         counts = (labels > 0) & self.known[rows, layers]
         return np.where(is_right, self.right[layers], self.wrong[layers]) * counts
 
+    def total(self, labels: Ints) -> Floats:
+        """The worth of each row of a whole table."""
+        rows, layers = np.indices(labels.shape, sparse=True)
+        return self.worth(rows, layers, labels).sum(1)
+
     def track_f1(self, labels: Ints) -> None:
         """At F1 = F, a wrong item lowers it by F / (2 - F) times what a right one adds."""
         found, wanted = (labels > 0) & self.known, self.gold > 0

@@ -1,0 +1,63 @@
+"""Worker processes for a model. Python runs a third of the parsing, so threads gain less."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from arcbraid.annotation import Sentence
+from arcbraid.runtime.folder import ModelFolder
+from arcbraid.runtime.model import Job, Model
+
+_model: Model  # of a worker
+
+
+def collect_seldom() -> None:
+    """Parsing makes many small lists and no cycles, so most garbage collection is wasted."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+class Workers:
+    """Processes start only when they are given work."""
+
+    def __init__(self, folder: Path, count: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(count, context, _start, (folder,))
+
+    def annotate(self, jobs: Sequence[Job], confidence: bool) -> list[Sentence]:
+        """As `Model.annotate`. Only the words go out, and only the layers come back."""
+        tasks = [(job.sentence.forms, job.given, job.skip) for job in jobs]
+        answers = self._pool.submit(_annotate, tasks, confidence).result()
+        for job, (tags, trees, graphs, decisions) in zip(jobs, answers, strict=True):
+            job.sentence.tags |= tags
+            job.sentence.trees |= trees
+            job.sentence.graphs |= graphs
+            job.sentence.decisions = decisions
+        return [job.sentence for job in jobs]
+
+
+def _start(folder: Path) -> None:
+    global _model
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    _model = Model.open(ModelFolder(folder))
+    collect_seldom()
+
+
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _annotate(
+    tasks: list[tuple[list[str], Sentence | None, bool]], confidence: bool
+) -> list[tuple[Any, ...]]:
+    jobs = [Job(Sentence(forms), given, skip) for forms, given, skip in tasks]
+    return [(s.tags, s.trees, s.graphs, s.decisions) for s in _model.annotate(jobs, confidence)]
