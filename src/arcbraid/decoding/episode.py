@@ -43,7 +43,7 @@ class Episode(Generic[Array]):
         return Question(self.state.grid.words, np.arange(len(self.state.keys)))
 
     def ask(self, question: Question) -> Scores[Array]:
-        inputs = observe(self.state, question, self.settings.whole_sentences)
+        inputs = observe(self.state, question, self.settings)
         return Scores.of(self.network("step", {"memory": self.memory, **inputs}), self.state)
 
 
@@ -60,6 +60,9 @@ def decode(
     if given:
         episode.state.keep(given)
     (_run_wide if settings.steps == "wide" else _run_single)(episode)
+    if given:  # A word may halt without labelling an arc that it was given.
+        unlabelled = episode.state.required & (episode.state.arcs.labels == 0)
+        _complete(episode, [np.flatnonzero(column) for column in unlabelled.T])
     if settings.repair:
         _complete(episode, repair(episode.state))
     return episode.state
@@ -87,7 +90,7 @@ def _run_single(episode: Episode[Floats]) -> None:
 
 
 def _complete(episode: Episode[Floats], additions: Sequence[Ints]) -> None:
-    """Label the arcs that repair has added to each layer, and any word that halted untagged."""
+    """Label the arcs that are to be added to each layer, and any word that halted untagged."""
     state = episode.state
     words = np.flatnonzero(state.grid.is_word & ~state.tags.labels.all(1))
     pairs = np.unique(np.concatenate([words[:0], *additions]))

@@ -161,8 +161,9 @@ def take_single_step(state: State, options: Options, actions: Actions) -> list[C
         displacers[state.dependents[rows[actors]]] = actors
         by = displacers[state.dependents[built]]
         if as_only_root:
-            displacers[state.heads[rows[actors]]] = actors
-            by = np.maximum(by, displacers[state.heads[built]])
+            by_root = np.full(state.grid.size, -1)
+            by_root[state.heads[rows[actors]]] = actors
+            by = np.maximum(by, by_root[state.heads[built]])
         gone = (by >= 0) & (built != rows[by])
         write(
             by[gone], False, built[gone], np.full(gone.sum(), layer), np.zeros(gone.sum(), np.int64)

@@ -8,6 +8,7 @@ import numpy as np
 
 from arcbraid.decoding.arrays import Bools, Ints
 from arcbraid.decoding.state import State
+from arcbraid.settings import DecodingSettings
 
 Array = TypeVar("Array")
 
@@ -43,12 +44,12 @@ class Scores(Generic[Array]):
         return cls(outputs[0], outputs[1], outputs[2:first_arc_layer], outputs[first_arc_layer:])
 
 
-def observe(state: State, question: Question, whole_sentences: bool) -> dict[str, Any]:
+def observe(state: State, question: Question, settings: DecodingSettings) -> dict[str, Any]:
     """The inputs of a step. They cover only the N words, or sentences, that the question touches."""
     dependents, heads = state.dependents[question.pairs], state.heads[question.pairs]
     touched = np.zeros(state.grid.size, bool)
     touched[question.words] = touched[dependents] = touched[heads] = True
-    if whole_sentences:
+    if settings.whole_sentences:
         touched = touched.reshape(-1, state.grid.width).any(1)[state.grid.sentences]
     words = np.flatnonzero(touched)
     slots = np.cumsum(touched) - 1
@@ -59,6 +60,8 @@ def observe(state: State, question: Question, whole_sentences: bool) -> dict[str
     priors = np.empty((len(dependents), len(state.priors)), np.float32)
     for layer, prior in enumerate(state.priors):
         priors[:, layer] = prior.ravel()[state.keys[question.pairs]]
+    if settings.steps == "single":  # Doubt counts against an arc, but certainty is no hurry.
+        priors = np.minimum(priors, 0)
     from_root = state.grid.positions[heads] == 0
     distances = np.searchsorted(_DISTANCE_EDGES, heads - dependents, side="right")
     inputs = {
@@ -80,7 +83,7 @@ def observe(state: State, question: Question, whole_sentences: bool) -> dict[str
         "distances": np.where(from_root, DISTANCES - 1, distances),
         "kinships": _kinships(state, dependents, heads),  # [pairs, 2]
     }
-    if whole_sentences:
+    if settings.whole_sentences:
         rooted = built[state.grid.positions[state.heads[built]] == 0]
         tops = np.zeros((state.grid.size, len(state.arc_layers)), np.float32)
         tops[state.dependents[rooted]] = state.arcs.labels[rooted] > 0
