@@ -10,9 +10,11 @@ import typer
 from arcbraid.cli.check import check
 from arcbraid.cli.convert import convert
 from arcbraid.cli.evaluate import evaluate
+from arcbraid.cli.experiment import experiment
 from arcbraid.cli.fetch import fetch
 from arcbraid.cli.info import info
 from arcbraid.cli.parse import parse
+from arcbraid.cli.parse_shards import parse_shards
 from arcbraid.cli.similarity import similarity
 from arcbraid.cli.train import train
 from arcbraid.errors import ArcbraidError
@@ -24,7 +26,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(parse)
+app.command()(parse_shards)
 app.command()(train)
+app.command()(experiment)
 app.command()(info)
 app.command()(convert)
 app.command()(check)
