@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import re
 import signal
 import sys
 import time
@@ -52,7 +53,10 @@ class Worker:
                 try:
                     self._do(run)
                 except ArcbraidError as error:
-                    raise ArcbraidError(f"{run}: {error}") from None
+                    # `train` speaks of options that this command lacks.
+                    problem, *options = re.split(r"; [^;]*--overwrite", str(error))
+                    remedy = f"; to start it again, delete {run.folder}" if options else ""
+                    raise ArcbraidError(f"{run}: {problem}{remedy}") from None
         return True
 
     def _do(self, run: Run) -> None:
@@ -93,7 +97,7 @@ class Worker:
                 threads=self.threads,
                 device=self.device,
                 resume=True,
-                init=run.init and run.init.model,
+                init=run.init.model if run.init else None,
                 quiet=self.quiet,
             )
         finally:
