@@ -78,6 +78,11 @@ class Parser:
         return self._model.inventory.layers
 
     @property
+    def input_layers(self) -> list[Layer]:
+        """The tags that the model reads from the sentences that have them. Most read none."""
+        return [labels.layer for labels in self._model.inventory.inputs]
+
+    @property
     def segmenter(self) -> Segmenter:
         if self.folder.segmenter is None:
             raise ModelError(
@@ -101,7 +106,7 @@ class Parser:
         """A document for each text. A `Document` keeps its id, and its words if it has any."""
         if isinstance(texts, str):
             raise InputError("pipe takes many texts; for one, call parser(text)")
-        kept = kept_layers(keep, self.layers)
+        kept = self._kept(keep)
         return self._pipe(texts, confidence, kept, skip_long)
 
     def parse_tokens(
@@ -124,7 +129,7 @@ class Parser:
         skip_long: bool = False,
     ) -> Iterator[Sentence]:
         """Copies of the sentences, in which the model's layers replace those of the same name."""
-        kept = kept_layers(keep, self.layers)
+        kept = self._kept(keep)
         jobs = (self._copy(sentence, kept, skip_long) for sentence in sentences)
         return self._run(jobs, first_window(sentences), confidence)
 
@@ -134,6 +139,9 @@ class Parser:
         """The sentences of one text of any size, which arrives in pieces such as a file's lines."""
         sentences = chain.from_iterable(self.segmenter.stream(pieces))
         return self._run(map(Job, sentences), first_window(pieces), confidence)
+
+    def _kept(self, keep: Keep) -> list[Layer]:
+        return kept_layers(keep, self.layers + self.input_layers) + self.input_layers
 
     def _run(self, jobs: Iterable[Job], first: int, confidence: bool) -> Iterator[Sentence]:
         def annotate(window: list[Job]) -> list[Sentence]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from arcbraid.annotation.layers import Codec
 
@@ -57,7 +57,46 @@ class BernardSettings(Section):
     dropout: Rate = 0.0
 
 
-NetworkSettings = Annotated[FastSettings | BernardSettings, Field(discriminator="kind")]
+class PengSettings(Section):
+    """The models of Peng et al. 2017, with their pruner, solver and loss."""
+
+    kind: Literal["peng2017"]
+    sharing: Literal["none", "shared", "freda"] = "freda"
+    """Each task has its own embeddings and encoder, or all have one, or both kinds of encoder."""
+    order: Literal[1, 2, 3] = 3
+    """The most tasks that one part joins. With 1, each task is decoded by itself."""
+    tags: tuple[str, ...] = ()
+    """Tag layers to read as input."""
+    feature_width: Width = 32
+    input_width: Width = 128
+    tag_width: Width = 25
+    lstm_width: Width = 200
+    lstm_layers: Count = 2
+    mlp_width: Width = 100
+    mlp_layers: Count = 2
+    rank: Width = 100
+    """Of the tensors that score cross-task parts."""
+    dropout: Rate = 0.2
+    feature_dropout: Rate = 0.1
+    word_dropout: Annotated[float, Field(ge=0)] = 0.25
+    """A word seen c times is hidden at the rate of this / (c + this)."""
+    pruner_rank: Width = 48
+    pruner_odds: Rate = 0.003
+    """The least odds of an arc that is scored."""
+    arcs_per_head: Count = 20
+    labels_per_arc: Annotated[int, Field(ge=1, le=16)] = 4
+    tolerance: Annotated[float, Field(gt=0)] = 1e-3
+    iterations: Count = 500
+    """AD3 stops at the tolerance, or after so many iterations."""
+    false_cost: Annotated[float, Field(ge=0)] = 0.4
+    missing_cost: Annotated[float, Field(ge=0)] = 0.6
+    """The margins that the loss asks for against a wrong and a missing labelled arc."""
+    l2: Annotated[float, Field(ge=0)] = 1e-6
+
+
+NetworkSettings = Annotated[
+    FastSettings | BernardSettings | PengSettings, Field(discriminator="kind")
+]
 
 
 class DecodingSettings(Section):
@@ -88,7 +127,8 @@ class DecodingSettings(Section):
 class Phase(Section):
     """One stretch of training, which starts from the best weights so far."""
 
-    objective: Literal["oracle", "goldish", "reinforce"] = "oracle"
+    objective: Literal["oracle", "goldish", "reinforce", "hinge"] = "oracle"
+    """The `peng2017` network has `hinge` alone, and by default."""
     epochs: Annotated[float, Field(gt=0)] | None = None
     """By default, enough for the size of the corpus."""
     share: Annotated[float, Field(gt=0)] = 1.0
@@ -153,13 +193,29 @@ class Settings(Section):
     words: WordSettings = WordSettings()
     network: NetworkSettings = FastSettings()
     decoding: DecodingSettings = DecodingSettings()
-    training: TrainingSettings = TrainingSettings()
+    training: Annotated[TrainingSettings, Field(validate_default=True)] = TrainingSettings()
     layers: dict[str, LayerSettings] = {}
+
+    @field_validator("training")
+    @classmethod
+    def _fit_objectives(cls, training: TrainingSettings, info: ValidationInfo) -> TrainingSettings:
+        is_peng = isinstance(info.data.get("network"), PengSettings)
+        phases = []
+        for phase in training.phases:
+            if is_peng and "objective" not in phase.model_fields_set:
+                phase = phase.model_copy(update={"objective": "hinge"})
+            if is_peng != (phase.objective == "hinge"):
+                raise ValueError("the objective hinge and the peng2017 presets go only together")
+            phases.append(phase)
+        return training.model_copy(update={"phases": tuple(phases)})
 
 
 def explain(error: ValidationError) -> str:
     """The first fault, on one line, under its dotted key."""
     fault = error.errors()[0]
-    key = ".".join(map(str, fault["loc"]))
+    path = list(map(str, fault["loc"]))
+    if path[:1] == ["network"]:
+        del path[1:2]  # the network's kind, which is no key
+    key = ".".join(path)
     problem = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
     return f"{key}: {problem}" if key else problem

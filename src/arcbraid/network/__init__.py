@@ -4,6 +4,7 @@ from torch import Tensor
 
 from arcbraid.network.bernard import bernard_network
 from arcbraid.network.fast import fast_network
+from arcbraid.network.peng import PengStages
 from arcbraid.network.stages import Stages
 from arcbraid.runtime.inventory import Inventory
 from arcbraid.settings import NetworkSettings, WordSettings
@@ -14,6 +15,8 @@ def build_network(
 ) -> Stages:
     if settings.kind == "bernard2021":
         return bernard_network(settings, words, inventory, vectors)
+    if settings.kind == "peng2017":
+        return PengStages(settings, words, inventory, vectors)
     return fast_network(settings, words, inventory, vectors)
 
 

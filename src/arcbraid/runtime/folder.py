@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from tokenizers import Tokenizer
 
+from arcbraid.decoding.grammar import Grammar
 from arcbraid.errors import ModelError
 from arcbraid.runtime.inventory import Inventory, Labels
 from arcbraid.settings import DecodingSettings, NetworkSettings, Section, WordSettings, explain
@@ -40,6 +41,8 @@ class Manifest(Section):
 
 class _LabelsFile(Section):
     layers: list[Labels]
+    inputs: list[Labels] | None = None
+    grammar: Grammar | None = None
 
 
 class ModelFolder:
@@ -76,7 +79,8 @@ class ModelFolder:
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(_LabelsFile.model_validate_json(self.read(LABELS)).layers)
+        stored = _LabelsFile.model_validate_json(self.read(LABELS))
+        return Inventory(stored.layers, stored.inputs or (), stored.grammar)
 
     @cached_property
     def tokenizer(self) -> Tokenizer | None:
@@ -102,7 +106,11 @@ def write_folder(
     path: Path, manifest: Manifest, inventory: Inventory, tokenizer: Tokenizer | None
 ) -> None:
     """Complete a folder that already holds the network and the segmenter."""
-    (path / LABELS).write_bytes(_LabelsFile(layers=inventory.labels).model_dump_json().encode())
+    stored = _LabelsFile(
+        layers=inventory.labels, inputs=inventory.inputs, grammar=inventory.grammar
+    )
+    unused = None if inventory.grammar else {"inputs", "grammar"}
+    (path / LABELS).write_bytes(stored.model_dump_json(exclude=unused).encode())
     if tokenizer:
         (path / TOKENIZER).write_bytes(tokenizer.to_str().encode())
     checksums = {file.name: zlib.crc32(file.read_bytes()) for file in sorted(path.iterdir())}

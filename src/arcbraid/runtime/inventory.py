@@ -10,6 +10,7 @@ import numpy as np
 
 from arcbraid.annotation import Arc, Layer, Sentence
 from arcbraid.decoding.arrays import Bools, Ints
+from arcbraid.decoding.grammar import Grammar
 from arcbraid.decoding.state import UNLABELLED, Grid, Known
 from arcbraid.runtime.codecs import CODECS, Codec, Lexicon, column
 
@@ -81,15 +82,22 @@ class Encoded:
 
 
 class Inventory:
-    def __init__(self, labels: Sequence[Labels]) -> None:
+    def __init__(
+        self,
+        labels: Sequence[Labels],
+        inputs: Sequence[Labels] = (),
+        grammar: Grammar | None = None,
+    ) -> None:
+        """A `peng2017` model has a grammar, and may read `inputs`: tags that it does not predict."""
+        self.inputs, self.grammar = list(inputs), grammar
         self.labels = list(labels)
         self.layers = [each.layer for each in labels]
         self.tags = [each for each in labels if each.layer.kind == "tag"]
         self.arcs = [each for each in labels if each.layer.kind != "tag"]
 
     def encode(self, sentence: Sentence) -> Encoded:
-        tags = np.zeros((len(sentence), len(self.tags)), np.int64)
-        for index, labels in enumerate(self.tags):
+        tags = np.zeros((len(sentence), len(self.tags + self.inputs)), np.int64)
+        for index, labels in enumerate(self.tags + self.inputs):
             if labels.layer.name in sentence.tags:
                 tags[:, index] = [labels.ids.get(tag, 0) for tag in labels.tags(sentence)]
 

@@ -1,6 +1,6 @@
 """A model in memory: everything that turns a batch of words into layers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,13 +9,15 @@ import numpy as np
 from arcbraid.annotation import Sentence
 from arcbraid.decoding.arrays import Floats, Ints
 from arcbraid.decoding.episode import Network, decode
-from arcbraid.decoding.state import Grid
+from arcbraid.decoding.state import Grid, State
+from arcbraid.errors import require
 from arcbraid.runtime.features import Featurizer
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.inventory import Inventory, collate
+from arcbraid.runtime.keeping import given_part
 from arcbraid.runtime.readout import Readout
 from arcbraid.runtime.sessions import OnnxNetwork
-from arcbraid.settings import DecodingSettings
+from arcbraid.settings import DecodingSettings, NetworkSettings
 
 # Enough for efficient matrix products, and few enough for their results to stay in cache.
 BATCH_POSITIONS = 1024
@@ -44,18 +46,30 @@ class Job:
     skip: bool = False
 
 
+def decoder_for(network: NetworkSettings, inventory: Inventory) -> Callable[..., State]:
+    """`decode`, or what stands in for it."""
+    if network.kind != "peng2017" or not inventory.grammar:
+        return decode
+    require("ad3", "numba")
+    from arcbraid.decoding.joint import JointDecoder  # Late: the base install has no Numba.
+
+    return JointDecoder(network, inventory.grammar)
+
+
 @dataclass
 class Model:
     inventory: Inventory
     featurizer: Featurizer
     network: Network[Floats]
     decoding: DecodingSettings
+    decoder: Callable[..., State] = decode
 
     @classmethod
     def open(cls, folder: ModelFolder) -> "Model":
         featurizer = Featurizer(folder.tokenizer, folder.manifest.words.buckets)
         network = OnnxNetwork(folder.stages())
-        return cls(folder.inventory, featurizer, network, folder.manifest.decoding)
+        decoder = decoder_for(folder.manifest.network, folder.inventory)
+        return cls(folder.inventory, featurizer, network, folder.manifest.decoding, decoder)
 
     @cached_property
     def _readout(self) -> Readout:
@@ -75,10 +89,13 @@ class Model:
                 ]
                 known = collate(list(map(self.inventory.encode, given)), grid)
             inputs = self.featurizer.inputs([sentence.forms for sentence in batch], grid)
-            state = decode(self.network, inputs, grid, self.inventory.layers, self.decoding, known)
+            layers = self.inventory.layers
+            state = self.decoder(self.network, inputs, grid, layers, self.decoding, known)
             self._readout.fill(batch, state, given, confidence)
         return [job.sentence for job in jobs]
 
     def reparse(self, sentences: Sequence[Sentence], confidence: bool = False) -> list[Sentence]:
-        """New sentences with the same words."""
-        return self.annotate([Job(Sentence(each.forms)) for each in sentences], confidence)
+        """New sentences with the same words. Only a model that reads tags is shown any."""
+        read = [labels.layer for labels in self.inventory.inputs]
+        jobs = [Job(Sentence(s.forms), given_part(s, read) if read else None) for s in sentences]
+        return self.annotate(jobs, confidence)

@@ -19,10 +19,11 @@ from arcbraid.parser import MAX_WORDS, Parser, too_long
 from arcbraid.runtime.features import Featurizer
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.inventory import Inventory
-from arcbraid.runtime.model import Model
+from arcbraid.runtime.model import Model, decoder_for
 from arcbraid.settings import Settings
 from arcbraid.training.config import Config, load_settings
 from arcbraid.training.examples import Examples
+from arcbraid.training.joint import build_joint_inventory, pruner_recall
 from arcbraid.training.labels import build_inventory, warn_of_unseen_labels
 from arcbraid.training.vectors import load_vectors
 
@@ -43,7 +44,10 @@ class Setup:
 
     def evaluate(self) -> dict[str, float]:
         scores = scoring.evaluate(self.dev, self.model.reparse(self.dev), self.scored)
-        return {name: figures["f1"] for name, figures in scores.items()}
+        found = {name: figures["f1"] for name, figures in scores.items()}
+        if self.settings.network.kind == "peng2017":
+            found |= pruner_recall(self.model, self.settings.network, self.dev)
+        return found
 
     def fingerprint(self) -> str:
         """Equal for two runs only if one can go on from the other's checkpoint."""
@@ -67,7 +71,11 @@ def prepare(
     several_roots = any(layer.several_roots for layer in settings.layers.values())
     corpus, held_out = _read(train, several_roots), _read(dev, several_roots)
     sentences = _with_lacking_layers(corpus, initial) if initial else corpus.sentences
-    inventory = build_inventory(corpus, settings.layers, initial.inventory if initial else None)
+    inherited = initial.inventory if initial else None
+    if settings.network.kind == "peng2017":
+        inventory = build_joint_inventory(corpus, settings.network, settings.layers, inherited)
+    else:
+        inventory = build_inventory(corpus, settings.layers, inherited)
     scored = _scored_layers(inventory, held_out)
     selected = _selected_layers(scored, settings.training.select)
     warn_of_unseen_labels(inventory, held_out.sentences)
@@ -82,7 +90,8 @@ def prepare(
     featurizer = Featurizer(tokenizer, settings.words.buckets)
     examples = Examples(sentences, inventory, featurizer, settings.training.batch_words, seed)
     settings = _fit_decoding(settings, examples)
-    model = Model(inventory, featurizer, network.infer, settings.decoding)
+    decoder = decoder_for(settings.network, inventory)
+    model = Model(inventory, featurizer, network.infer, settings.decoding, decoder)
     return Setup(
         settings,
         corpus.sentences,

@@ -16,6 +16,10 @@ _OBJECTIVES: dict[tuple[str, str], type[Objective]] = {
 
 
 def objective_for(phase: Phase, settings: Settings) -> type[Objective]:
+    if phase.objective == "hinge":
+        from arcbraid.training.objectives.hinge import Hinge  # Late: Numba is slow to load.
+
+        return Hinge
     return _OBJECTIVES[phase.objective, settings.decoding.steps]
 
 
