@@ -41,7 +41,7 @@ class FastSettings(Section):
     state_width: Width = 64
     """Width of the embeddings and messages that describe the annotation so far."""
     pair_width: Width = 128
-    dropout: Rate = 0.2
+    dropout: Rate = 0.25
     feature_dropout: Rate = 0.15
 
 
@@ -76,13 +76,15 @@ class PengSettings(Section):
     mlp_layers: Count = 2
     rank: Width = 100
     """Of the tensors that score cross-task parts."""
-    dropout: Rate = 0.2
+    dropout: Rate = 0.25
     feature_dropout: Rate = 0.1
     word_dropout: Annotated[float, Field(ge=0)] = 0.25
     """A word seen c times is hidden at the rate of this / (c + this)."""
     pruner_rank: Width = 48
     pruner_odds: Rate = 0.003
     """The least odds of an arc that is scored."""
+    pruner_weight: Annotated[float, Field(ge=0)] = 0.0
+    """How much of the pruner's log odds is added to an arc's score."""
     arcs_per_head: Count = 20
     labels_per_arc: Annotated[int, Field(ge=1, le=16)] = 4
     tolerance: Annotated[float, Field(gt=0)] = 1e-3
@@ -91,6 +93,8 @@ class PengSettings(Section):
     false_cost: Annotated[float, Field(ge=0)] = 0.4
     missing_cost: Annotated[float, Field(ge=0)] = 0.6
     """The margins that the loss asks for against a wrong and a missing labelled arc."""
+    label_likelihood: Annotated[float, Field(ge=0)] = 0.0
+    """The weight of a cross-entropy on the labels of gold arcs, beside the hinge loss."""
     l2: Annotated[float, Field(ge=0)] = 1e-6
 
 
@@ -106,7 +110,7 @@ class DecodingSettings(Section):
     """`sequential` decides tags, then trees, then graphs."""
     steps: Literal["wide", "single"] = "wide"
     """A word takes every decision that it is sure of, or one action."""
-    thresholds: tuple[Share, ...] = (0.7,)
+    thresholds: tuple[Share, ...] = (0.3,)
     """The confidence that each wide step asks for. One more step commits the rest."""
     settled: Share = 0.97
     """A word whose decisions are all this sure is not looked at again."""
@@ -165,8 +169,10 @@ class TrainingSettings(Section):
     clip: Annotated[float, Field(gt=0)] = 5.0
     batch_words: Annotated[int, Field(ge=1, le=40_000)] | None = None
     """By default, fitted to the size of the corpus."""
-    hiding: Share = 0.6
+    hiding: Share = 0.3
     """The largest share of a sentence's words whose decisions are wiped between wide steps."""
+    giving: Share = 0.15
+    """The share of sentences that start with some gold annotation, to teach the use of `keep`."""
     select: tuple[str, ...] = ()
     """The layers, or kinds of layer, whose mean dev F1 picks the best weights. By default, all."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

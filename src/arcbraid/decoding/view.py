@@ -81,7 +81,7 @@ def observe(state: State, question: Question, settings: DecodingSettings) -> dic
         "priors": priors,
         "from_root": from_root.astype(np.int64),
         "distances": np.where(from_root, DISTANCES - 1, distances),
-        "kinships": _kinships(state, dependents, heads),  # [pairs, 2]
+        **_in_tree(state, dependents, heads),
     }
     if settings.whole_sentences:
         rooted = built[state.grid.positions[state.heads[built]] == 0]
@@ -96,14 +96,14 @@ def observe(state: State, question: Question, settings: DecodingSettings) -> dic
     return inputs
 
 
-def _kinships(state: State, dependents: Ints, heads: Ints) -> Ints:
+def _in_tree(state: State, dependents: Ints, heads: Ints) -> dict[str, Ints]:
     """How the first tree joins the two ends of each pair, combined with each end's label.
 
     Most semantic arcs span one or two tree arcs, so this is what syntax has to tell them.
     """
     kinds = [layer.kind for layer in state.arc_layers]
     if "tree" not in kinds:
-        return np.zeros((len(heads), 2), np.int64)
+        return {"kinships": np.zeros((len(heads), 2), np.int64), "crossings": np.zeros_like(heads)}
     parents, labels = state.parents(kinds.index("tree"))
     none = state.grid.size
     above_dependent, above_head = parents[dependents], parents[heads]
@@ -120,4 +120,22 @@ def _kinships(state: State, dependents: Ints, heads: Ints) -> Ints:
         np.ones(len(heads), bool),
     ]
     kinship = np.stack(tests, 1).argmax(1)
-    return np.stack([labels[dependents], labels[heads]], 1) * KINSHIPS + kinship[:, None]
+    ends = np.stack([labels[dependents], labels[heads]], 1)
+    return {
+        "kinships": ends * KINSHIPS + kinship[:, None],  # [pairs, 2]
+        "crossings": 2 * kinship + _crosses(parents, dependents, heads),  # [pairs]
+    }
+
+
+def _crosses(parents: Ints, dependents: Ints, heads: Ints) -> Bools:
+    """Whether some tree arc leads from between a pair's two words to beyond them."""
+    children = np.flatnonzero(parents < len(parents) - 1)
+    leftmost, rightmost = np.arange(len(parents)), np.arange(len(parents))
+    for reach, extreme in ((leftmost, np.minimum), (rightmost, np.maximum)):
+        reach[children] = extreme(children, parents[children])
+        extreme.at(reach, parents[children], children)
+    first, last = np.minimum(dependents, heads), np.maximum(dependents, heads)
+    spans = np.column_stack([first + 1, last]).ravel()
+    beyond = np.minimum.reduceat(leftmost, spans)[::2] < first
+    beyond |= np.maximum.reduceat(rightmost, spans)[::2] > last
+    return beyond & (last - first > 1)

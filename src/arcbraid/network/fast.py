@@ -83,7 +83,9 @@ class Encoder(nn.Module):
         self.context = BiLstm(
             settings.input_width, settings.lstm_width, settings.lstm_layers, settings.dropout
         )
-        self.bypass = Linear(settings.input_width, width)  # Lemmas and tags hang on the word itself.
+        self.bypass = Linear(
+            settings.input_width, width
+        )  # Lemmas and tags hang on the word itself.
         self.scorers = nn.ModuleList(
             PairScorer(width, settings.arc_rank, labels) for labels in inventory.arcs
         )
@@ -94,7 +96,9 @@ class Encoder(nn.Module):
         """The memory [W, width], and each layer's priors [W, T]."""
         words = self.embed(pieces, features)
         in_context = self.context(nn.functional.embedding(types.t(), words), lengths)
-        memory = in_context.transpose(0, 1).flatten(0, 1) + rows(self.bypass(words), types.flatten())
+        memory = in_context.transpose(0, 1).flatten(0, 1) + rows(
+            self.bypass(words), types.flatten()
+        )
         positions = torch.arange(types.shape[1], device=types.device)
         distances = (positions - positions[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
         distances = distances.masked_fill(positions == 0, 2 * _FARTHEST + 1)
@@ -122,6 +126,7 @@ class Step(nn.Module):
         self.as_dependent = Linear(width, pair)
         self.as_head = Linear(width, pair)
         self.distances = small_embedding(DISTANCES, small)
+        self.crossings = small_embedding(2 * KINSHIPS, small)
         self.own_arcs = SummedEmbeddings(arc_ids, small)
         self.kinships = SummedEmbeddings([KINSHIPS * tree_ids] * 2, small)
         self.join = Linear(2 * pair + small, 3 * pair // 2)
@@ -144,6 +149,7 @@ class Step(nn.Module):
         from_root: Tensor,
         distances: Tensor,
         kinships: Tensor,
+        crossings: Tensor,
     ) -> tuple[Tensor, ...]:
         """Takes what `decoding.view.observe` gives, and returns the fields of `Scores`."""
         x = rows(memory, words)
@@ -159,7 +165,8 @@ class Step(nn.Module):
         tag_scores = [tagger(tagged).float().log_softmax(1) for tagger in self.taggers]
 
         dependent, head = rows(self.as_dependent(x), dependents), rows(self.as_head(x), heads)
-        joins = self.kinships(kinships, self.own_arcs(arcs, rows(self.distances.weight, distances)))
+        joins = rows(self.distances.weight, distances) + rows(self.crossings.weight, crossings)
+        joins = self.kinships(kinships, self.own_arcs(arcs, joins))
         pairs = torch.cat(
             [(dependent + head).relu(), (dependent * head).tanh(), joins.to(head.dtype)], 1
         )

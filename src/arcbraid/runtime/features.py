@@ -43,8 +43,12 @@ class Featurizer:
         with self._lock:
             self._learn(forms)
             rows[grid.words] = np.fromiter(map(self._rows.__getitem__, forms), np.int64, len(forms))
-            rows, types = np.unique(rows, return_inverse=True)
-            table = self._table[rows].astype(np.int64)
+            # Types go in order of appearance, so that training does not depend on the cache.
+            places, first = np.arange(grid.size), np.empty(len(self._table), np.int64)
+            first[rows[::-1]] = places[::-1]
+            is_first = first[rows] == places
+            table = self._table[rows[is_first]].astype(np.int64)
+        types = (np.cumsum(is_first) - 1)[first[rows]]
         return {
             "pieces": table[:, :PIECES],  # [U, PIECES], for the U types of the batch
             "features": table[:, PIECES:],  # [U, FEATURES]

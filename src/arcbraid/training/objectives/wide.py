@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from arcbraid.decoding.arrays import Bools, Floats, Ints
 from arcbraid.decoding.state import Cells, State
 from arcbraid.decoding.view import Question, Scores
-from arcbraid.decoding.wide import plan, take_wide_step
+from arcbraid.decoding.wide import KINDS, plan, take_wide_step
 from arcbraid.network.stages import to_numpy
 from arcbraid.training.examples import Batch
 from arcbraid.training.objectives.base import Loss, Objective, detached, log_sum_exp_by
@@ -84,6 +84,9 @@ class WideOracle(WideObjective):
         state, decoding = episode.state, self.settings.decoding
         loss = self.shortlist_loss(episode, batch)
         steps, question = self.plan(random), episode.everything()
+        if decoding.order == "free" and len(steps) > 1:
+            asked = state.grid.is_word & ~self._give(state, batch, gold_arcs, random)
+            question = Question.about(state, asked, asked)
         for number, (kinds, threshold) in enumerate(steps, 1):
             scores = episode.ask(question)
             loss = loss + self.likelihood_loss(state, question, scores, batch, gold_arcs, kinds)
@@ -97,6 +100,16 @@ class WideOracle(WideObjective):
                 open_tags, open_arcs = open_tags | hidden, open_arcs | hidden
             question = Question.about(state, open_tags, open_arcs)
         return Loss(loss)
+
+    def _give(
+        self, state: State, batch: Batch, gold_arcs: Ints, random: np.random.Generator
+    ) -> Bools:
+        """Start a few sentences with the gold of some words [W], as a user's kept annotation does."""
+        grid = state.grid
+        is_chosen = random.random(len(grid.lengths)) < self.settings.training.giving
+        given = grid.is_word & is_chosen[grid.sentences] & (random.random(grid.size) < 0.5)
+        _reveal(state, batch, gold_arcs, given, KINDS if random.random() < 0.5 else ["tree"])
+        return given
 
     def _hide(self, state: State, random: np.random.Generator) -> Bools:
         """Wipe most cells of some words [W], so that a corpus learnt by heart has open ones too."""
