@@ -42,7 +42,6 @@ sys.addaudithook(watch)
 ON_A_CLUSTER = """
 import os, shutil, subprocess, sys
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 from arcbraid.integrations.ray import ParseBatch, share_model
 from arcbraid.integrations.ray_cluster import private_ray
 

@@ -20,8 +20,22 @@ def test_text_comes_from_an_option_a_file_or_standard_input(run, parser, tmp_pat
 
 
 def test_parsing_imports_neither_torch_nor_numba():
-    code = "import sys, arcbraid.cli; arcbraid.load()('Hi.'); print({'torch', 'numba'} & set(sys.modules))"
+    code = "import sys, arcbraid.cli; arcbraid.load()('Hi.')\n"
+    code += "print({'torch', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_telemetry_is_off_before_onnx_runtime_is_imported(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    code = """
+import os, sys, arcbraid
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ["ORT_DISABLE_TELEMETRY"])
+sys.addaudithook(watch)
+arcbraid.load()
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
 
 
 def test_json_lines_keep_their_ids_and_places(run, tmp_path):

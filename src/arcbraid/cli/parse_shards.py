@@ -1,6 +1,5 @@
 """`arcbraid parse-shards`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -38,7 +37,6 @@ def parse_shards(
 ) -> None:
     """Parse JSON Lines or Parquet shards with Ray, on this machine or on a cluster."""
     require("ray", "ray", "pyarrow", "pandas")
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it as it is imported.
     from arcbraid.integrations import ray_shards
 
     ray_shards.parse_shards(

@@ -21,7 +21,6 @@ _PRIVATE = {
     # the one that a socket aimed at a public name server shows, and every server binds to it.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
-    "ORT_DISABLE_TELEMETRY": "1",
     # Other users of the machine can reach loopback, and Ray runs whatever it is sent.
     "RAY_AUTH_MODE": "token",
     # Under `uv run`, each worker would otherwise install the project's packages anew.

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from tokenizers import Tokenizer
 
 from arcbraid.decoding.grammar import Grammar
@@ -31,11 +31,11 @@ class Manifest(Section):
     words: WordSettings
     network: NetworkSettings
     decoding: DecodingSettings
-    training: dict[str, Any] = {}
+    training: dict[str, Any]
     """A record of the run: its files, settings and cost."""
-    scores: dict[str, dict[str, float]] = {}
+    scores: dict[str, dict[str, float]]
     """On the dev files, from the exported network."""
-    checksums: dict[str, int] = {}
+    checksums: dict[str, int] = Field(default_factory=dict)
     """The CRC-32 of each file of the network."""
 
 

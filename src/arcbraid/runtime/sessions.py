@@ -1,7 +1,11 @@
 """A network's stages in ONNX Runtime."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+# ONNX Runtime reports its use to Microsoft, unless it finds this as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
@@ -10,6 +14,7 @@ from arcbraid.decoding.arrays import Floats
 
 class OnnxNetwork:
     def __init__(self, stages: Mapping[str, bytes]) -> None:
+        onnxruntime.disable_telemetry_events()  # for Windows, and if it was imported earlier
         options = onnxruntime.SessionOptions()
         # Cores are better spent on different batches, and one thread adds in one order.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
