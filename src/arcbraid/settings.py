@@ -21,7 +21,7 @@ class WordSettings(Section):
     """What the network is told about a word."""
 
     vectors: str = "bundled"
-    """Frozen vectors: `bundled`, `none`, `hub:NAME` (a Hugging Face model) or `file:PATH` (GloVe)."""
+    """Frozen vectors: `bundled`, `none`, `hub:NAME` (Hugging Face) or `file:PATH` (GloVe)."""
     vector_width: Width = 192
     """Wider vectors are cut to this by PCA."""
     buckets: Width = 32768

@@ -78,6 +78,7 @@ class Candidates(Generic[Array]):
             "heads": heads,
             "dependents": self.state.dependents[pairs],
             "from_root": (self.state.grid.positions[heads] == 0).astype(np.int64),
+            "odds": self.state.priors[task].ravel()[self.state.keys[pairs]],
         }
         predicates, arcs, labels, *factors = self.network(f"task{task}", inputs)
         return TaskScores(predicates, arcs, labels, factors)

@@ -20,8 +20,8 @@ from arcbraid.settings import DecodingSettings, PengSettings
 
 log = logging.getLogger(__name__)
 
-# Training asks for margins of about 1, so this brings them near the scale of log odds.
-_SHARPNESS = 2.0
+SHARPNESS = 2.0
+"""Training asks for margins of about 1. This brings scores near the scale of log odds."""
 
 
 @dataclass
@@ -55,7 +55,7 @@ class JointDecoder:
         # A given arc may bear the stand-in label. What the user wrote replaces it in the end.
         real = np.array(self.grammar.label_counts)
         state.arcs.set(pairs, tasks, np.minimum(labels + 1, real[tasks]), state.step)
-        state.arcs.confidence[pairs, tasks] = sigmoid(_SHARPNESS * margins(problem, graphs))
+        state.arcs.confidence[pairs, tasks] = sigmoid(SHARPNESS * margins(problem, graphs))
         if settings.repair:
             for task, prior in enumerate(state.priors):
                 state.chances[:, task] = sigmoid(prior.ravel()[state.keys])
@@ -90,7 +90,7 @@ class JointDecoder:
             used = np.isin(np.arange(1, len(labels) + 1), siblings)
             best = (labels + IMPOSSIBLE / 4 * (used & self.grammar.deterministic[task])).argmax()
             state.arcs.set(pair, task, int(best) + 1, state.step)
-            state.arcs.confidence[pair, task] = sigmoid(_SHARPNESS * (arc + labels[best]))
+            state.arcs.confidence[pair, task] = sigmoid(SHARPNESS * (arc + labels[best]))
 
     def _warn_of_missing_tags(self, given: Known | None) -> None:
         if self.settings.tags and not self._warned and not (given and given.tags.any()):

@@ -16,6 +16,7 @@ from arcbraid.settings import PengSettings, WordSettings
 
 # Margins are about 1. Unscaled, one update of ψ could move a score by more than that.
 _SCORE_SCALE = 0.25
+_SURE = 8.0  # Log odds beyond this say no more.
 
 
 class PengStages(Stages):
@@ -120,6 +121,7 @@ class TaskScorer(nn.Module):
 
     def __init__(self, settings: PengSettings, width: int, labels: Labels) -> None:
         super().__init__()
+        self.pruner_weight = settings.pruner_weight
         hidden = self.hidden = settings.mlp_width
         # The first layer of φ on [h_i; h_j] is a sum of two terms, each computed once for a word.
         self.as_head = Linear(width, 3 * hidden)
@@ -142,16 +144,17 @@ class TaskScorer(nn.Module):
         )
 
     def forward(
-        self, memory: Tensor, heads: Tensor, dependents: Tensor, from_root: Tensor
+        self, memory: Tensor, heads: Tensor, dependents: Tensor, from_root: Tensor, odds: Tensor
     ) -> tuple[Tensor, ...]:
         """The fields of `decoding.candidates.TaskScores`, for these arcs."""
         alone, as_head = self.as_head(memory).split([self.hidden, 2 * self.hidden], 1)
         pairs = rows(as_head, heads) + rows(self.as_dependent(memory), dependents)
         firsts = alone.tanh(), *pairs.tanh().split([self.hidden] * 2, 1)
         predicate, arc, labelled = (rest(x) for rest, x in zip(self.deeper, firsts, strict=True))
+        head_start = self.pruner_weight * odds.clamp(-_SURE, _SURE)
         scores = (
             self.predicate(_SCORE_SCALE * predicate).float()[:, 0],
-            self.arc(_SCORE_SCALE * arc).float()[:, 0],
+            self.arc(_SCORE_SCALE * arc).float()[:, 0] + head_start,
             self.label(_SCORE_SCALE * labelled, from_root),
         )
         if not self.cross:

@@ -88,7 +88,7 @@ class Inventory:
         inputs: Sequence[Labels] = (),
         grammar: Grammar | None = None,
     ) -> None:
-        """A `peng2017` model has a grammar, and may read `inputs`: tags that it does not predict."""
+        """A `peng2017` model has a grammar, and may read `inputs`, tags that it never predicts."""
         self.inputs, self.grammar = list(inputs), grammar
         self.labels = list(labels)
         self.layers = [each.layer for each in labels]

@@ -13,7 +13,7 @@ from arcbraid.decoding.ad3 import Problem, Solution
 from arcbraid.decoding.arrays import Bools, Floats, Ints
 from arcbraid.decoding.candidates import Candidates, TaskScores
 from arcbraid.decoding.episode import Episode
-from arcbraid.decoding.joint import JointDecoder
+from arcbraid.decoding.joint import SHARPNESS, JointDecoder
 from arcbraid.decoding.parts import Parts
 from arcbraid.network.peng import PengStages
 from arcbraid.network.stages import to_numpy
@@ -37,23 +37,26 @@ class Hinge(Objective):
         candidates = Candidates(
             self.network.run, inputs, grid, self.layers, settings, known, to_numpy
         )
-        hinge, notes = self.hinge(candidates, gold.complete)
+        state, labels = candidates.state, candidates.known
+        # An arc that nobody has ruled out takes no part.
+        allowed = (candidates.survived & gold.complete[state.dependents]) | (labels != 0)
+        scores = [candidates.score(task, np.flatnonzero(own)) for task, own in enumerate(allowed.T)]
+        hinge, notes = self.hinge(state.heads, allowed, scores, labels)
         # The pruner is taught as a shortlist is, from the same two attributes.
         pruning = self.shortlist_loss(cast(Episode[Tensor], candidates), batch)
+        if settings.label_likelihood:
+            pruning = pruning + settings.label_likelihood * self.label_loss(allowed, scores, labels)
         penalty = settings.l2 / 2 * len(grid.lengths) * self.squared_norm()
         notes["hinge"] = hinge.item()
         notes = {name: total / len(grid.words) for name, total in notes.items()}
         return Loss(hinge + pruning + penalty, notes)
 
     def hinge(
-        self, candidates: Candidates[Tensor], complete: Bools
+        self, heads: Ints, allowed: Bools, scores: Sequence[TaskScores[Tensor]], gold: Ints
     ) -> tuple[Tensor, dict[str, float]]:
-        """The loss of the relaxed best graphs. Arcs that nobody has ruled out take no part."""
-        state, gold = candidates.state, candidates.known
-        allowed = (candidates.survived & complete[state.dependents]) | (gold != 0)
-        scores = [candidates.score(task, np.flatnonzero(own)) for task, own in enumerate(allowed.T)]
+        """The loss of the relaxed best graphs over the allowed [P, A] arcs."""
         parts = self.decoder.parts(allowed, [own.map(to_numpy) for own in scores], gold, False)
-        problem, listed = parts.problem(state.heads), parts.labelled
+        problem, listed = parts.problem(heads), parts.labelled
 
         settings = self.decoder.settings
         is_gold = gold[listed.pairs, listed.tasks] == listed.labels + 1
@@ -98,6 +101,20 @@ class Hinge(Objective):
                 terms.append((parts.cross_scores(group.take(wrong), scores), excess[wrong]))
         weights = np.concatenate([weight for _, weight in terms], dtype=np.float32)
         return (torch.cat([score for score, _ in terms]) * self.tensor(weights)).sum()
+
+    def label_loss(
+        self, allowed: Bools, scores: Sequence[TaskScores[Tensor]], gold: Ints
+    ) -> Tensor:
+        """Teaches every label at once, where the hinge moves only the gold and its best rival."""
+        loss = scores[0].arcs.new_zeros(())
+        for task, own in enumerate(scores):
+            targets = gold[allowed[:, task], task] - 1
+            rows = np.flatnonzero(targets >= 0)
+            logits = SHARPNESS * own.labels[self.tensor(rows)]
+            loss = loss + nn.functional.cross_entropy(
+                logits, self.tensor(targets[rows]), reduction="sum"
+            )
+        return loss
 
     def squared_norm(self) -> Tensor:
         """Of the weight matrices. Adam would shrink the rows of rare words to nothing."""
