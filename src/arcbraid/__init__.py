@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from arcbraid.annotation import Arc, Document, Graph, Layer, Sentence, Tree
+from arcbraid.annotation import Arc, Document, Graph, Layer, Predicate, Sentence, Tree, Word
 from arcbraid.errors import ArcbraidError, InputError, ModelError, SettingsError
 from arcbraid.formats import read, read_corpus, read_documents, write, write_documents
 
@@ -30,9 +30,11 @@ __all__ = [
     "Layer",
     "ModelError",
     "Parser",
+    "Predicate",
     "Sentence",
     "SettingsError",
     "Tree",
+    "Word",
     "load",
     "read",
     "read_corpus",

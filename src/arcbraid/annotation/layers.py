@@ -17,6 +17,9 @@ NO_TAG = ""
 TOP = "root"
 """The label of an arc from 0 in formats that only mark a word as a top."""
 
+FRAME_SUFFIX = ".frame"
+"""After a graph's name, it names the tag layer with the frames of that graph's predicates."""
+
 
 @dataclass(frozen=True, slots=True)
 class Layer:

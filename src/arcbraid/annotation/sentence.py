@@ -2,12 +2,17 @@
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
+from arcbraid.annotation.export import to_networkx
 from arcbraid.annotation.layers import Decisions, Graph, Node, Tags, Tree
+from arcbraid.annotation.predicates import Predicate, find_predicates
+from arcbraid.annotation.words import Link, Word, links
 from arcbraid.errors import Origin
 
 NO_SPACE = "SpaceAfter=No"
+
+_REPR_LENGTH = 60
 
 
 class Multiword(NamedTuple):
@@ -65,6 +70,44 @@ class Sentence:
     def __len__(self) -> int:
         return len(self.forms)
 
+    def __iter__(self) -> Iterator[Word]:
+        return (Word(self, id) for id in range(1, len(self.forms) + 1))
+
+    def __repr__(self) -> str:
+        layers = ", ".join(self.layer_names()) or "no layers"
+        return f"<Sentence {_abridge(self.surface())!r} with {layers}>"
+
+    def _repr_html_(self) -> str:
+        return Document([self])._repr_html_()
+
+    def word(self, id: int) -> Word:
+        """The word with this number, from 1."""
+        if not 1 <= id <= len(self):
+            raise IndexError(f"there is no word {id}; words are numbered from 1 to {len(self)}")
+        return Word(self, id)
+
+    @property
+    def root(self) -> Word | None:
+        """The first word that the first tree attaches to 0."""
+        return next((link.dependent for link in self.links() if link.head is None), None)
+
+    def links(self, layer: str | None = None) -> list[Link]:
+        """The arcs between words in a tree or graph, by default in the first tree."""
+        return links(self, layer, None)
+
+    def predicates(self, layer: str | None = None) -> list[Predicate]:
+        """Each word that has arguments, by default in the graph that has frames."""
+        return find_predicates(self, layer)
+
+    def decision(self, layer: str, index: int) -> tuple[float | None, int | None]:
+        """The confidence and the step of one entry in a layer's columns, if they were recorded."""
+        made = self.decisions.get(layer) if self.decisions else None
+        return (made.confidence[index], made.steps[index]) if made else (None, None)
+
+    def to_networkx(self, *layers: str) -> Any:
+        """A `MultiDiGraph` of these trees and graphs, or of all. Nodes are word numbers."""
+        return to_networkx(self, layers)
+
     def origin_of(self, word: int) -> Origin | None:
         """The place of a word, numbered from 1, in its file."""
         if self.origin and self.lines:
@@ -107,6 +150,20 @@ class Sentence:
             return " ".join(self.forms)
         return "".join([form + " " * space for form, space in self.tokens()]).removesuffix(" ")
 
+    def text_of(self, words: Sequence[int]) -> str:
+        """Some words, given in rising order, spaced as they were written."""
+        chosen = set(words)
+        cells = {id: (self.forms[id - 1], self.misc[id - 1] if self.misc else "_") for id in words}
+        for first, last, form, _, misc in self.multiwords:
+            if chosen.issuperset(range(first, last + 1)):
+                cells |= dict.fromkeys(range(first, last), ("", NO_SPACE)) | {last: (form, misc)}
+            elif last in chosen:
+                cells[last] = self.forms[last - 1], misc
+        return "".join(
+            form + " " * (NO_SPACE not in misc or id + 1 not in chosen)
+            for id, (form, misc) in cells.items()
+        ).removesuffix(" ")
+
     def to_conllu(self) -> str:
         """The sentence with all its layers, and the blank line that ends it."""
         return Document([self]).to_conllu()
@@ -133,7 +190,21 @@ class Document(Sequence[Sentence]):
     def __len__(self) -> int:
         return len(self.sentences)
 
+    def __repr__(self) -> str:
+        text = self.text or " ".join(sentence.surface() for sentence in self[:_REPR_LENGTH])
+        return f"<Document {_abridge(text)!r} with {len(self):,} sentence{'s' * (len(self) != 1)}>"
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows."""
+        from arcbraid.drawing import to_notebook  # Late, since drawing builds on this module.
+
+        return to_notebook(self.sentences)
+
     def to_conllu(self) -> str:
         from arcbraid.formats import render  # Late, since the formats build on this module.
 
         return "".join(render([self], "conllu"))
+
+
+def _abridge(text: str) -> str:
+    return text if len(text) <= _REPR_LENGTH else text[: _REPR_LENGTH - 1] + "…"
