@@ -15,6 +15,8 @@ from arcbraid.cli.fetch import fetch
 from arcbraid.cli.info import info
 from arcbraid.cli.parse import parse
 from arcbraid.cli.parse_shards import parse_shards
+from arcbraid.cli.serve import serve
+from arcbraid.cli.show import show
 from arcbraid.cli.similarity import similarity
 from arcbraid.cli.train import train
 from arcbraid.errors import ArcbraidError
@@ -30,6 +32,8 @@ app.command()(parse_shards)
 app.command()(train)
 app.command()(experiment)
 app.command()(info)
+app.command()(show)
+app.command()(serve)
 app.command()(convert)
 app.command()(check)
 app.command()(evaluate)
