@@ -83,9 +83,8 @@ def main() -> None:
         return parser
 
     def report(name, words, ours, theirs):
-        print(
-            f"| {name} | {words:,} | {words / ours:,.0f} | {words / theirs:,.0f} | {theirs / ours:.2f} |"
-        )
+        speeds = f"{words / ours:,.0f} | {words / theirs:,.0f}"
+        print(f"| {name} | {words:,} | {speeds} | {theirs / ours:.2f} |")
 
     print(
         "| Interface | Words | arcbraid, words/s | spaCy, words/s | Ratio |\n|---|--:|--:|--:|--:|"

@@ -4,9 +4,10 @@ An action is an option and then a label. A word's options are to halt, to tag it
 and to make or withdraw an arc from one of its candidate heads in a layer.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arcbraid.decoding.arrays import IMPOSSIBLE, Bools, Floats, Ints, Runs, best_labels
 from arcbraid.decoding.state import State
@@ -44,7 +45,7 @@ class Options:
         self.words = len(words)
         self.pair_owners = np.searchsorted(words, state.dependents[pairs])
 
-        def listed(per_word: Ints, per_pair: Ints) -> Ints:
+        def listed(per_word: NDArray[Any], per_pair: NDArray[Any]) -> NDArray[Any]:
             by_word = np.broadcast_to(per_word, (len(words), 1 + tags))
             by_pair = np.broadcast_to(per_pair, (len(pairs), arcs, 2))
             return np.concatenate([by_word.ravel(), by_pair.ravel()])

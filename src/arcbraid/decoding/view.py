@@ -45,12 +45,12 @@ class Scores(Generic[Array]):
 
 
 def observe(state: State, question: Question, settings: DecodingSettings) -> dict[str, Any]:
-    """The inputs of a step. They cover only the N words, or sentences, that the question touches."""
+    """The inputs of a step, for only the N words, or sentences, that the question touches."""
     dependents, heads = state.dependents[question.pairs], state.heads[question.pairs]
     touched = np.zeros(state.grid.size, bool)
     touched[question.words] = touched[dependents] = touched[heads] = True
     if settings.whole_sentences:
-        touched = touched.reshape(-1, state.grid.width).any(1)[state.grid.sentences]
+        touched = np.isin(state.grid.sentences, state.grid.sentences[touched])
     words = np.flatnonzero(touched)
     slots = np.cumsum(touched) - 1
 

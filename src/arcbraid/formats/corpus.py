@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arcbraid.annotation import Document, Layer, Sentence
-from arcbraid.annotation.layers import Kind
+from arcbraid.annotation.layers import FRAME_SUFFIX, Kind
 from arcbraid.errors import InputError, Origin
 from arcbraid.files import display_name
 from arcbraid.formats import sdp
 from arcbraid.formats.joining import add_companion, join
-from arcbraid.formats.names import COLUMN_TAGS, ENHANCED, FRAME_SUFFIX, LEMMA, TREE, split_source
+from arcbraid.formats.names import COLUMN_TAGS, ENHANCED, LEMMA, TREE, split_source
 from arcbraid.formats.rows import Reading
 from arcbraid.formats.shapes import has_cycle, is_connected, tree_faults
 from arcbraid.formats.streams import read, read_documents, stream

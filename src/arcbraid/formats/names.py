@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from arcbraid.annotation import Graph, Sentence
+from arcbraid.annotation.layers import FRAME_SUFFIX
 from arcbraid.errors import InputError
 
 LEMMA, UPOS, XPOS, FEATS = COLUMN_TAGS = ("lemma", "upos", "xpos", "feats")
 TREE = "tree"
 ENHANCED = "enhanced"
 SDP = "sdp"
-FRAME_SUFFIX = ".frame"
 
 LAYER_NAME = re.compile(r"\w[\w.-]*")
 _KNOWN_GRAPHS = {"dm", "pas", "psd", "ccd", "propbank", "streusle"}

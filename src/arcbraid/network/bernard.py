@@ -125,7 +125,7 @@ class Representation(nn.Module):
         for layer, encoders in enumerate(self.encoders):
             ways = [
                 encode(h, senders, receivers, labels[:, layer] * (directions == way))
-                for way, encode in enumerate(encoders)  # type: ignore[arg-type]
+                for way, encode in enumerate(encoders.children())
             ]
             gate = self.gates[layer].sigmoid()
             outputs.append(gate * h + (1 - gate) * torch.cat(ways, 1))
@@ -220,6 +220,6 @@ class Step(nn.Module):
 
 
 def _factorise(logits: Sequence[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
-    """A gate and label log probabilities that sum to the logits, so the one softmax is unchanged."""
+    """A gate and label log probabilities that sum to the logits: still the paper's softmax."""
     gates = [each.logsumexp(1, keepdim=True) for each in logits]
     return gates, [each - gate for each, gate in zip(logits, gates, strict=True)]

@@ -76,7 +76,7 @@ class AnchoredLstm(nn.Module):
             self.lstm.get_parameter("weight_ih_l0").normal_(std=_INPUT_GAIN / input_width**0.5)
             for parameter in self.lstm.parameters():
                 mask = is_free if parameter.dim() == 1 else is_free[:, None]
-                parameter *= mask
+                parameter.mul_(mask)
                 parameter.register_hook(lambda grad, mask=mask: grad * mask.to(grad.device))
             opened = anchors.abs()
             self.lstm.get_parameter("bias_ih_l0").add_(torch.cat([opened, opened, anchors, opened]))

@@ -28,7 +28,7 @@ class Stakes:
 
     def total(self, labels: Ints) -> Floats:
         """The worth of each row of a whole table."""
-        rows, layers = np.indices(labels.shape, sparse=True)
+        rows, layers = np.arange(len(labels))[:, None], np.arange(labels.shape[1])
         return self.worth(rows, layers, labels).sum(1)
 
     def track_f1(self, labels: Ints) -> None:
@@ -79,7 +79,7 @@ def shared_returns(
 ) -> list[Floats]:
     """For each step: a word's own reward, plus its equal share of its sentence's later ones."""
     future = np.zeros(len(lengths))
-    returns = []
+    returns: list[Floats] = []
     for reward, owners in zip(reversed(rewards), reversed(sentences), strict=True):
         returns.append(reward + (future / lengths)[owners])
         future = discount * (future + np.bincount(owners, reward, len(lengths)))

@@ -104,7 +104,7 @@ class WideOracle(WideObjective):
     def _give(
         self, state: State, batch: Batch, gold_arcs: Ints, random: np.random.Generator
     ) -> Bools:
-        """Start a few sentences with the gold of some words [W], as a user's kept annotation does."""
+        """Start a few sentences with the gold of some words [W], as `keep` does in parsing."""
         grid = state.grid
         is_chosen = random.random(len(grid.lengths)) < self.settings.training.giving
         given = grid.is_word & is_chosen[grid.sentences] & (random.random(grid.size) < 0.5)
