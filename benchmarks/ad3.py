@@ -1,7 +1,9 @@
 """Time the AD3 solver beside the C++ `ad3` library, on one thread and at the same tolerance.
 
     PYTHONPATH=PEER python benchmarks/ad3.py [--sentences 64] [--tolerance 1e-3]
+    PYTHONPATH=PEER python benchmarks/ad3.py --model DIR --file FILE
 
+The problems are random, or those that a peng2017 model makes of a file's sentences.
 docs/ad3.md says how to build the peer. `compare` takes any list of problems.
 """
 
@@ -11,12 +13,15 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
 
 from arcbraid.decoding.ad3 import CrossParts, LabelledArcs, Problem, round_solution, solve
+from arcbraid.formats import read_corpus
+from arcbraid.runtime.folder import ModelFolder
+from arcbraid.runtime.model import Model
 
 # This file has the peer's name, and would be imported in its place.
 sys.path[:] = [path for path in sys.path if not os.path.isfile(f"{path or '.'}/ad3.py")]  # noqa: PTH113
@@ -50,8 +55,12 @@ def compare(
     tolerance: float = 1e-3,
     max_iterations: int = 500,
     agreement: float = 5e-3,
+    words: int | None = None,
 ) -> Comparison:
-    """Solve the problems both ways. Fail if two objectives differ by a share above `agreement`."""
+    """Solve the problems both ways. Fail if two objectives differ by a share above `agreement`.
+
+    `words` is their number without roots and padding.
+    """
     settings = {"tolerance": tolerance, "max_iterations": max_iterations}
     solve(problems[0], **settings)  # compile
     seconds, objectives, solutions = np.zeros(3), [], []
@@ -69,14 +78,15 @@ def compare(
         solutions.append(solution)
     ours, peer = np.array(objectives).T
     iterations = np.concatenate([solution.iterations for solution in solutions])
+    is_head = np.concatenate([np.isin(range(len(p.predicate_scores)), p.heads) for p in problems])
     result = Comparison(
-        len(iterations),
+        words or len(iterations),
         *seconds,
         our_objective=ours.sum(),
         peer_objective=peer.sum(),
         worst_gap=(abs(ours - peer) / np.maximum(abs(peer), 1)).max(),
-        plain=(iterations == 0).mean(),
-        unconverged=1 - np.concatenate([solution.converged for solution in solutions]).mean(),
+        plain=(iterations[is_head] == 0).mean(),
+        unconverged=1 - np.concatenate([each.converged for each in solutions])[is_head].mean(),
     )
     if result.worst_gap > agreement:
         raise AssertionError(f"the objectives disagree: {result}")
@@ -196,6 +206,18 @@ def random_problem(rng, sentences, margin, cross, labels=(40, 40, 60)):
     )
 
 
+def model_problems(folder, file):
+    """The problems that parsing a file would solve, one for each batch."""
+    from arcbraid.training.joint import pruned_batches
+
+    model = Model.open(ModelFolder(folder))
+    if not model.inventory.grammar:
+        sys.exit(f"{folder} is not a peng2017 model")
+    sentences = read_corpus([file]).sentences
+    batches = pruned_batches(model, model.decoder.settings, sentences, with_gold=False)
+    return list(map(model.decoder.problem, batches)), sum(map(len, sentences))
+
+
 SCENARIOS = {
     "confident, joint": (3.0, 0.5),
     "unsure, joint": (1.5, 0.5),
@@ -210,7 +232,17 @@ def main():
     parser.add_argument("--sentences", type=int, default=64)
     parser.add_argument("--batch", type=int, default=16, help="sentences in one problem")
     parser.add_argument("--tolerance", type=float, default=1e-3)
+    parser.add_argument("--model", help="a peng2017 model folder")
+    parser.add_argument("--file", help="the sentences for the model")
     options = parser.parse_args()
+    if bool(options.model) != bool(options.file):
+        parser.error("--model and --file go together")
+    if options.model:
+        problems, words = model_problems(options.model, options.file)
+        trials = [compare(problems, options.tolerance, words=words) for _ in range(3)]
+        ours, peer = min(t.ours for t in trials), min(t.peer for t in trials)
+        print(f"{words:,} words, best of 3: {replace(trials[0], ours=ours, peer=peer)}")
+        return
     for name, (margin, cross) in SCENARIOS.items():
         rng = np.random.default_rng(0)
         starts = range(0, options.sentences, options.batch)
