@@ -83,7 +83,7 @@ class PengSettings(Section):
     pruner_rank: Width = 48
     pruner_odds: Rate = 0.003
     """The least odds of an arc that is scored."""
-    pruner_weight: Annotated[float, Field(ge=0)] = 0.0
+    pruner_weight: Annotated[float, Field(ge=0)] = 0.3
     """How much of the pruner's log odds is added to an arc's score."""
     arcs_per_head: Count = 20
     labels_per_arc: Annotated[int, Field(ge=1, le=16)] = 4
@@ -93,7 +93,7 @@ class PengSettings(Section):
     false_cost: Annotated[float, Field(ge=0)] = 0.4
     missing_cost: Annotated[float, Field(ge=0)] = 0.6
     """The margins that the loss asks for against a wrong and a missing labelled arc."""
-    label_likelihood: Annotated[float, Field(ge=0)] = 0.0
+    label_likelihood: Annotated[float, Field(ge=0)] = 1.0
     """The weight of a cross-entropy on the labels of gold arcs, beside the hinge loss."""
     l2: Annotated[float, Field(ge=0)] = 1e-6
 

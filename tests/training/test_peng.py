@@ -130,7 +130,7 @@ def test_the_joint_loss_is_the_solvers_objective_less_the_gold(corpus, monkeypat
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_only_basic_keeps_the_tasks_apart_and_an_absent_graph_adds_no_loss(corpus, preset):
-    hinge = objective(corpus, preset, tiny(l2=0, label_likelihood=1, pruner_weight=0.3))
+    hinge = objective(corpus, preset, tiny(l2=0))
     batch, moved = hinge.examples.batch(0), []
     for task in range(2):
         own, complete = batch.gold.layers == task, batch.gold.complete & (np.arange(3) == task)
@@ -209,6 +209,18 @@ def test_tags_are_read_where_they_are_given(tmp_path, caplog):
     assert "reads xpos tags" not in caplog.text
     assert "g" in next(parser.parse_tokens([["x", "y"]])).graphs
     assert "reads xpos tags" in caplog.text
+
+
+def test_raw_text_is_parsed_if_the_corpus_has_text(tmp_path):
+    sentences = [replace(each, text=" ".join(each.forms)) for each in three_graphs(30)]
+    file, out = written(sentences, tmp_path), tmp_path / "model"
+    config = merge(tiny(), {"training": {"segmenter": True}})
+    arcbraid.train(
+        file, file, out, preset="peng2017-shared1", config=config, max_minutes=0.1, quiet=True
+    )
+    document = arcbraid.load(out)("the cats see dogs")
+    assert "".join(form for sentence in document for form in sentence.forms) == "thecatsseedogs"
+    assert all(list(sentence.graphs) == GRAPHS for sentence in document)
 
 
 def test_fine_tuning_can_add_a_graph(model, tmp_path):

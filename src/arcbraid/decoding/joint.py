@@ -50,7 +50,7 @@ class JointDecoder:
         graphs = round_solution(problem, self.solve(problem))
 
         listed, chosen = problem.labelled, np.flatnonzero(graphs.labelled)
-        pairs, tasks, labels = listed.pairs[chosen], listed.tasks[chosen], listed.labels[chosen]
+        pairs, tasks, labels = np.stack([listed.pairs, listed.tasks, listed.labels])[:, chosen]
         state.step += 1
         # A given arc may bear the stand-in label. What the user wrote replaces it in the end.
         real = np.array(self.grammar.label_counts)
@@ -141,4 +141,4 @@ def _support(parts: CrossParts, on: Bools) -> Floats:
     members_on = np.append(on, True)[parts.members]  # The member -1 is always on.
     others_on = members_on.sum(1, keepdims=True) - members_on == 2
     rows, columns = np.nonzero(others_on & (parts.members >= 0))
-    return np.bincount(parts.members[rows, columns], parts.scores[rows], len(on))
+    return np.bincount(parts.members[rows, columns], parts.scores[rows], len(on)).astype(float)

@@ -11,7 +11,7 @@ MODELS = ["basic", "shared1", "freda1", "shared3", "freda3"]
 def test_the_semeval_recipe_gives_the_slides_tables(recipes, semeval, tmp_path):
     text = (recipes / "semeval2015-peng2017.toml").read_text()
     text = re.sub(r"(epochs|evaluations) = \d+", r"\1 = 1", text).replace("[1, 2, 3]", "[1]")
-    tiny = "network = { lstm_width = 8, lstm_layers = 1, mlp_width = 8, rank = 8 }\n"
+    tiny = "".join(f"network.{size} = 8\n" for size in ("lstm_width", "mlp_width", "rank"))
     file = tmp_path / "tiny.toml"
     file.write_text(text.replace("[settings]\n", f"[settings]\n{tiny}words.buckets = 64\n"))
     tables = experiment(file, tmp_path / "out", data=semeval)
