@@ -140,6 +140,14 @@ class Parser:
         sentences = chain.from_iterable(self.segmenter.stream(pieces))
         return self._run(map(Job, sentences), first_window(pieces), confidence)
 
+    def reparse(self, gold: Sequence[Sentence], *, confidence: bool = False) -> list[Sentence]:
+        """Sentences for scoring, which hold nothing but the gold words and the model's layers."""
+        jobs = (
+            _job(Sentence(s.forms, id=s.id, origin=s.origin), self.input_layers, False, s)
+            for s in gold
+        )
+        return list(self._run(jobs, WINDOW_WORDS, confidence))
+
     def _kept(self, keep: Keep) -> list[Layer]:
         return kept_layers(keep, self.layers + self.input_layers) + self.input_layers
 

@@ -53,7 +53,10 @@ def read_curves(path: str | Path) -> Curves:
                 record = json.loads(line)
                 minutes, phase = record["seconds"] / 60, int(record["phase"])
                 phases[phase] = str(record["objective"]), minutes
-                dev = {f"{name} F1": value for name, value in record["dev"].items()}
+                dev = {
+                    name if " " in name else f"{name} F1": value
+                    for name, value in record["dev"].items()
+                }
             except (ValueError, KeyError, TypeError, AttributeError):
                 problem = "is not a line of a training log; for sentences, give --from jsonl"
                 raise InputError(problem, Origin(display_name(path), number)) from None

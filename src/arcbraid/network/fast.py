@@ -34,6 +34,13 @@ def fast_network(
     return Stages({"encoder": encoder, "step": Step(settings, inventory)})
 
 
+def pair_layout(types: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """What a `PairScorer` needs of a batch: distance ids [T, T] and a mask [B, T, T]."""
+    positions = torch.arange(types.shape[1], device=types.device)
+    distances = (positions - positions[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
+    return distances.masked_fill(positions == 0, 2 * _FARTHEST + 1), pair_mask(lengths, positions)
+
+
 class PairScorer(nn.Module):
     """A low-rank bilinear score, plus one for distance, for every pair in one layer."""
 
@@ -96,13 +103,9 @@ class Encoder(nn.Module):
         """The memory [W, width], and each layer's priors [W, T]."""
         words = self.embed(pieces, features)
         in_context = self.context(nn.functional.embedding(types.t(), words), lengths)
-        memory = in_context.transpose(0, 1).flatten(0, 1) + rows(
-            self.bypass(words), types.flatten()
-        )
-        positions = torch.arange(types.shape[1], device=types.device)
-        distances = (positions - positions[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
-        distances = distances.masked_fill(positions == 0, 2 * _FARTHEST + 1)
-        mask = pair_mask(lengths, positions)
+        itself = rows(self.bypass(words), types.flatten())
+        memory = in_context.transpose(0, 1).flatten(0, 1) + itself
+        distances, mask = pair_layout(types, lengths)
         return memory, *(score(memory, distances, mask) for score in self.scorers)
 
 

@@ -7,8 +7,8 @@ one graph layer each, and share no weights.
 import torch
 from torch import Tensor, nn
 
-from arcbraid.network.fast import PairScorer
-from arcbraid.network.parts import ArcLabeller, Linear, Output, pair_mask, rows, small_embedding
+from arcbraid.network.fast import PairScorer, pair_layout
+from arcbraid.network.parts import ArcLabeller, Linear, Output, rows, small_embedding
 from arcbraid.network.stages import Stages
 from arcbraid.network.words import BiLstm, WordEmbedder
 from arcbraid.runtime.inventory import Inventory, Labels
@@ -107,11 +107,7 @@ class Encoder(nn.Module):
             own = [self.own[task](tokens[task % len(tokens)], lengths)] if self.own else []
             memories.append(torch.cat(own + shared, 2).transpose(0, 1).flatten(0, 1))
 
-        positions = torch.arange(types.shape[1], device=types.device)
-        from_root = len(self.pruners[0].get_parameter("by_distance")) - 1
-        distances = (positions - positions[:, None] + from_root // 2).clamp(0, from_root - 1)
-        distances = distances.masked_fill(positions == 0, from_root)
-        mask = pair_mask(lengths, positions)
+        distances, mask = pair_layout(types, lengths)
         pairs = zip(self.pruners, memories, strict=True)
         return *memories, *(prune(memory, distances, mask) for prune, memory in pairs)
 

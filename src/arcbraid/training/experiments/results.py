@@ -71,7 +71,7 @@ def read_result(run: Run) -> Result:
 
 
 def measure(parser: Parser, gold: Corpus) -> SetResult:
-    parsed = list(parser.parse_tokens([each.forms for each in gold.sentences], confidence=True))
+    parsed = parser.reparse(gold.sentences, confidence=True)
     learnt = {(layer.name, layer.kind) for layer in parser.layers}
     scored = [layer for layer in gold.layers if (layer.name, layer.kind) in learnt]
     # The gold tags tell punctuation, whether or not they were learnt.
