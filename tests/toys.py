@@ -25,6 +25,7 @@ NETWORKS = {
         "pair_width": 16,
         "dropout": 0,
         "feature_dropout": 0,
+        "word_dropout": 0,
     },
     "bernard2021": {
         "affix_width": 16,

@@ -41,8 +41,10 @@ class FastSettings(Section):
     state_width: Width = 64
     """Width of the embeddings and messages that describe the annotation so far."""
     pair_width: Width = 128
-    dropout: Rate = 0.25
-    feature_dropout: Rate = 0.15
+    dropout: Rate = 0.3
+    feature_dropout: Annotated[float, Field(ge=0, lt=0.5)] = 0.28
+    word_dropout: Rate = 0.1
+    """How often a word is hidden from the BiLSTM."""
 
 
 class BernardSettings(Section):
@@ -165,7 +167,7 @@ class TrainingSettings(Section):
     optimizer: Literal["muon", "adam"] = "muon"
     """`muon` orthogonalises the updates of hidden matrices, and uses Adam for the rest."""
     betas: tuple[Rate, Rate] = (0.9, 0.98)
-    weight_decay: Rate = 0.03
+    weight_decay: Rate = 0.12
     clip: Annotated[float, Field(gt=0)] = 5.0
     batch_words: Annotated[int, Field(ge=1, le=40_000)] | None = None
     """By default, fitted to the size of the corpus."""

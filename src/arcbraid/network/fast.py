@@ -93,6 +93,7 @@ class Encoder(nn.Module):
         self.bypass = Linear(
             settings.input_width, width
         )  # Lemmas and tags hang on the word itself.
+        self.word_dropout = settings.word_dropout
         self.scorers = nn.ModuleList(
             PairScorer(width, settings.arc_rank, labels) for labels in inventory.arcs
         )
@@ -102,11 +103,14 @@ class Encoder(nn.Module):
     ) -> tuple[Tensor, ...]:
         """The memory [W, width], and each layer's priors [W, T]."""
         words = self.embed(pieces, features)
-        in_context = self.context(nn.functional.embedding(types.t(), words), lengths)
-        itself = rows(self.bypass(words), types.flatten())
-        memory = in_context.transpose(0, 1).flatten(0, 1) + itself
+        tokens = nn.functional.embedding(types.t(), words)  # [T, B, width]
+        if self.training:
+            tokens = tokens * (torch.rand_like(tokens[:, :, :1]) >= self.word_dropout)
+        in_context = self.context(tokens, lengths).transpose(0, 1).flatten(0, 1)
+        itself = self.bypass(nn.functional.dropout(words, self.context.dropout, self.training))
+        memory = in_context + rows(itself, types.flatten())
         distances, mask = pair_layout(types, lengths)
-        return memory, *(score(memory, distances, mask) for score in self.scorers)
+        return memory, *(score(in_context, distances, mask) for score in self.scorers)
 
 
 class Step(nn.Module):
