@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 from arcbraid.annotation import Document, Layer, Sentence
@@ -54,7 +54,7 @@ class Parser:
 
     - `confidence` fills each sentence's `decisions`.
     - `keep` is `"all"` or the names of the layers whose given cells are kept and built upon.
-    - `skip_long` passes a sentence of over `MAX_WORDS` on without layers, instead of refusing it.
+    - `skip_long` passes a sentence of over `MAX_WORDS` on unparsed, instead of refusing it.
     """
 
     def __init__(
@@ -182,7 +182,11 @@ class Parser:
                 yield waiting.popleft()[0]
 
     def _copy(self, source: Sentence, kept: Sequence[Layer], skip_long: bool) -> Job:
+        if not isinstance(source, Sentence):
+            raise InputError("parse_sentences takes Sentences; see parse_tokens and pipe")
         job = _job(source.without(self._names), kept, skip_long, source)
+        if job.skip:
+            job.sentence = source.without(self._names.difference(layer.name for layer in kept))
         if source.empty_nodes:  # They stay as long as some arc attaches them.
             graphs = [*job.sentence.graphs.values(), *(job.given or job.sentence).graphs.values()]
             if any(graph.empty_arcs for graph in graphs):
@@ -214,9 +218,10 @@ def _on_device(folder: ModelFolder, device: str) -> Model:
 
 
 def _from_tokens(tokens: Sequence[str]) -> Sentence:
-    if isinstance(tokens, str):
-        raise InputError(f"each sentence is a list of words, not a string such as {tokens[:40]!r}")
-    return Sentence(list(tokens))
+    forms = list(tokens)
+    if isinstance(tokens, str) or not all(map(isinstance, forms, repeat(str))):
+        raise InputError(f"each sentence is a list of words as strings, unlike {tokens!r:.40}")
+    return Sentence(forms)
 
 
 def _as_document(text: str | Document) -> Document:

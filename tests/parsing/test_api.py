@@ -192,6 +192,38 @@ def test_gaps_are_filled(parser, cases):
     assert some.trees["tree"].heads[1:4:2] == [3, 3]
 
 
+def test_blank_features_are_a_gap(parser):
+    source = Sentence(["She", "left"], {"upos": ["PRON", "VERB"], "feats": ["", ""]})
+    assert "Tense=Past" in next(parser.parse_sentences([source], keep="all")).tags["feats"][1]
+
+
+def test_a_guessed_head_is_not_reported_as_given(parser):
+    source = Sentence(["She", "left"], trees={"tree": Tree([None, 0], ["subject", "root"])})
+    [kept] = parser.parse_sentences([source], keep="all", confidence=True)
+    assert kept.trees["tree"] == Tree([2, 0], ["subject", "root"])
+    assert kept.decisions["tree"].steps == [1, 0]
+
+
+def test_a_skipped_sentence_keeps_what_was_to_be_kept(parser):
+    source = Sentence(["a"] * 4001, {"upos": ["X"] * 4001, "xpos": ["Y"] * 4001})
+    [skipped] = parser.parse_sentences([source], keep=["upos"], skip_long=True)
+    assert skipped.tags == {"upos": source.tags["upos"]}
+
+
+@pytest.mark.parametrize(
+    ("layers", "message"),
+    [
+        ({"tags": {"upos": ["X"]}}, "does not fit"),
+        ({"trees": {"tree": Tree([9, 0], ["a", "b"])}}, "does not fit"),
+        ({"graphs": {"propbank": Graph([1], [0], ["a"])}}, "does not fit"),
+        ({"trees": {"propbank": Tree([2, 0], ["a", "b"])}}, "another kind"),
+    ],
+)
+def test_given_layers_must_fit(parser, layers, message):
+    with pytest.raises(InputError, match=message):
+        list(parser.parse_sentences([Sentence(["She", "left"], **layers)], keep="all"))
+
+
 def test_kept_graphs_come_back_whole(parser, cases):
     [source] = arcbraid.read(cases / "empty-node.conllu")
     source.graphs["propbank"] = Graph([2], [1], ["MAKER"])

@@ -5,7 +5,6 @@ import sys
 import pytest
 
 import arcbraid
-from arcbraid.runtime.folder import BUNDLED
 
 
 def test_text_comes_from_an_option_a_file_or_standard_input(run, parser, tmp_path):
@@ -61,6 +60,15 @@ def test_keep_fills_the_gaps_of_a_file(run, cases, tmp_path):
     assert (first.id, first.trees["tree"].heads) == ("some-cells", [2, 3, 0, 3, 3])
 
 
+def test_a_graph_to_keep_can_be_named(run, cases):
+    source = cases / "no-final-blank-line.sdp"
+    assert "no layer 'propbank' to keep" in run("parse", source, "--keep", "propbank").stderr
+    assert (
+        "Arcs[propbank]=1:BV,3:ARG1"
+        in run("parse", f"propbank={source}", "--keep", "propbank").stdout
+    )
+
+
 def test_workers_give_the_same_output_and_head_ends_quietly(run, tmp_path):
     source = tmp_path / "in.tok.txt"
     source.write_text("".join(f"I gave {n} old books to the w{n} school .\n" for n in range(8000)))
@@ -99,6 +107,6 @@ def test_info_and_evaluate_describe_a_model(run, cases):
     assert json.loads(run("info", "--json").stdout)["scores"]["tree"]["f1"] > 85
     gold = cases / "colon-in-graph-label.conllu"
     scores = json.loads(
-        run("evaluate", "--gold", gold, "--model", BUNDLED, "--raw", "--json").stdout
+        run("evaluate", "--gold", gold, "--model", "bundled", "--raw", "--json").stdout
     )
     assert scores["Words"]["f1"] == scores["tree"]["f1"] == 100

@@ -13,6 +13,7 @@ from toys import tiny_config, toy_corpus
 
 import arcbraid
 from arcbraid import Graph, InputError, ModelError, SettingsError
+from arcbraid.runtime.folder import ModelFolder
 from arcbraid.training import run as training
 from arcbraid.training.loop import Loop
 
@@ -124,6 +125,16 @@ def test_fine_tuning_adds_labels_and_layers_and_keeps_the_rest(toy_model, tmp_pa
     assert parsed.tags["xpos"] == ["t", "c", "s"]
     assert parsed.graphs["next"] == sentences[0].graphs["next"]
     assert list(parsed.graphs["roles"]) == [(3, 2, "agent"), (0, 3, "root")]
+    before, after = (
+        ModelFolder(each).inventory.arcs[1] for each in (toy_model, tmp_path / "tuned")
+    )
+    assert (after.layer, after.calibration) == (before.layer, before.calibration)
+
+
+def test_a_few_more_graphs_do_not_lift_a_condition(toy_model, tmp_path):
+    arcbraid.write(toy_corpus(3), tmp_path / "few.conllu")
+    train(tmp_path / "few.conllu", tmp_path / "tuned", init=toy_model)
+    assert ModelFolder(tmp_path / "tuned").inventory.arcs[1].layer.acyclic
 
 
 def test_vectors_come_from_a_text_file(toy_file, tmp_path):

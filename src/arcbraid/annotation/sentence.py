@@ -131,6 +131,10 @@ class Sentence:
             self.multiwords,
             starts=self.starts,
             ends=self.ends,
+            decisions=(
+                self.decisions and {k: v for k, v in self.decisions.items() if k not in layers}
+            )
+            or None,
             origin=self.origin,
             lines=self.lines,
         )

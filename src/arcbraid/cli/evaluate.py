@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,7 +21,7 @@ def evaluate(
         list[str] | None, typer.Option(metavar=SOURCE, help="A file to score. Repeat for more.")
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Score this model on the gold words.")
+        str | None, typer.Option(metavar="DIR", help="Score this model, or `bundled`.")
     ] = None,
     raw: Annotated[
         bool,
@@ -67,7 +66,7 @@ def evaluate(
 
 
 def _parse(
-    gold: Sequence[Sentence], model: Path | None, raw: bool, threads: int | None
+    gold: Sequence[Sentence], model: str | None, raw: bool, threads: int | None
 ) -> list[Sentence]:
     from arcbraid.parser import load
     from arcbraid.text import raw_text

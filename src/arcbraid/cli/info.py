@@ -1,7 +1,6 @@
 """`arcbraid info`."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +9,7 @@ from arcbraid.annotation import Layer
 
 
 def info(
-    model: Annotated[Path | None, typer.Argument(help="By default, the bundled model.")] = None,
+    model: Annotated[str | None, typer.Argument(help="By default, the bundled model.")] = None,
     labels: Annotated[bool, typer.Option("--labels", help="List every label.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
 ) -> None:

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from arcbraid import formats
-from arcbraid.annotation import Document
+from arcbraid.annotation import Document, Sentence
 from arcbraid.cli.options import FromFormat, LayerName, Output, ToFormat
-from arcbraid.errors import SettingsError
-from arcbraid.files import STANDARD_STREAM, open_text
+from arcbraid.errors import InputError, Origin, SettingsError
+from arcbraid.files import STANDARD_STREAM, display_name, open_text
 
 if TYPE_CHECKING:
     from arcbraid.parser import Parser
@@ -23,11 +22,11 @@ _PIECE = 1 << 16  # characters
 def parse(
     files: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FILE]...", help="By default, raw text on standard input."),
+        typer.Argument(metavar="[[NAME=]FILE]...", help="By default, raw text on standard input."),
     ] = None,
     text: Annotated[str | None, typer.Option(help="Raw text to parse instead of files.")] = None,
     model: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
+        str | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
     ] = None,
     from_format: FromFormat = None,
     to_format: ToFormat = None,
@@ -66,9 +65,8 @@ def parse(
     options = {"confidence": confidence, "keep": kept, "skip_long": skip_long}
 
     if text is None:
-        inputs = [
-            (file, from_format or formats.detect(file)) for file in files or [STANDARD_STREAM]
-        ]
+        sources = map(formats.split_source, files or [STANDARD_STREAM])
+        inputs = [(file, from_format or formats.detect(file), name) for name, file in sources]
         documents = chain.from_iterable(_parse_file(parser, *each, options) for each in inputs)
     else:
         documents = chain([parser(text, confidence=confidence)])
@@ -76,17 +74,32 @@ def parse(
 
 
 def _parse_file(
-    parser: "Parser", file: str, format: str, options: dict[str, Any]
+    parser: "Parser", file: str, format: str, graph: str | None, options: dict[str, Any]
 ) -> Iterator[Document]:
     words_only = not options["keep"]
     if format == "jsonl":
-        yield from parser.pipe(formats.read_documents(file, words_only=words_only), **options)
+        yield from parser.pipe(
+            formats.read_documents(file, graph, words_only=words_only), **options
+        )
     elif format == "text":
         with open_text(file, keep_line_ends=True) as stream:
             pieces = iter(partial(stream.read, _PIECE), "")
             for sentence in parser.parse_stream(pieces, confidence=options["confidence"]):
                 yield Document([sentence])
     else:
-        sentences = formats.read(file, format, words_only=words_only)
+        sentences = formats.read(file, format, graph, words_only=words_only)
+        if isinstance(options["keep"], list):
+            sentences = _having(options["keep"], sentences, file)
         for sentence in parser.parse_sentences(sentences, **options):
             yield Document([sentence])
+
+
+def _having(layers: list[str], sentences: Iterator[Sentence], file: str) -> Iterator[Sentence]:
+    """Refuse a file that has the annotation to be kept under another name, or not at all."""
+    found: set[str] = set()
+    for sentence in sentences:
+        found.update(sentence.layer_names())
+        yield sentence
+    if found and (missing := sorted(set(layers) - found)):
+        problem = f"has no layer {missing[0]!r} to keep, only {', '.join(sorted(found))}"
+        raise InputError(f"{problem}; NAME=FILE names a graph", Origin(display_name(file)))

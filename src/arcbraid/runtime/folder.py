@@ -49,7 +49,7 @@ class ModelFolder:
     """Reads each part when it is first needed, and says which one is at fault."""
 
     def __init__(self, path: str | Path | None = None) -> None:
-        self.path = BUNDLED if path is None else Path(path)
+        self.path = BUNDLED if path is None or path == "bundled" else Path(path)
         if not (self.path / MANIFEST).is_file():
             reason = f"it has no {MANIFEST}" if self.path.is_dir() else "there is no such folder"
             raise ModelError(

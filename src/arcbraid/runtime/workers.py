@@ -6,11 +6,12 @@ import os
 import signal
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from arcbraid.annotation import Sentence
+from arcbraid.errors import ArcbraidError
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.model import Job, Model
 
@@ -31,14 +32,24 @@ class Workers:
         self._pool = ProcessPoolExecutor(count, context, _start, (folder,))
 
     def annotate(self, jobs: Sequence[Job], confidence: bool) -> list[Sentence]:
-        """As `Model.annotate`. Only the words go out, and only the layers come back."""
+        """As `Model.annotate`. It is for a pool's threads, not the main one."""
+        # Only the words go out, and only the layers come back.
         tasks = [(job.sentence.forms, job.given, job.skip) for job in jobs]
-        answers = self._pool.submit(_annotate, tasks, confidence).result()
+        if hasattr(signal, "pthread_sigmask"):
+            # A worker inherits this from the thread that starts it, before its imports begin.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            answers = self._pool.submit(_annotate, tasks, confidence).result()
+        except BrokenExecutor:
+            raise ArcbraidError(
+                "a worker process has died; if memory is short, use fewer threads"
+            ) from None
         for job, (tags, trees, graphs, decisions) in zip(jobs, answers, strict=True):
             job.sentence.tags |= tags
             job.sentence.trees |= trees
             job.sentence.graphs |= graphs
-            job.sentence.decisions = decisions
+            if decisions:
+                job.sentence.decisions = (job.sentence.decisions or {}) | decisions
         return [job.sentence for job in jobs]
 
 

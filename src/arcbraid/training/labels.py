@@ -7,6 +7,7 @@ from dataclasses import replace
 from arcbraid.annotation import Layer, Sentence
 from arcbraid.errors import InputError, SettingsError
 from arcbraid.formats import Corpus
+from arcbraid.formats.shapes import has_cycle, is_connected
 from arcbraid.runtime.codecs import column
 from arcbraid.runtime.inventory import BOTH, Inventory, Labels
 from arcbraid.settings import LayerSettings
@@ -30,11 +31,8 @@ def build_inventory(
         own = labels.setdefault(layer.name, Labels(layer))
         if own.layer.kind != layer.kind:
             raise InputError(f"{layer.name!r} is a {own.layer.kind} layer in the initial model")
-        acyclic, connected = (
-            own.layer.acyclic and layer.acyclic,
-            own.layer.connected and layer.connected,
-        )
-        own.layer = replace(own.layer, acyclic=acyclic, connected=connected)
+        if own.names:
+            own.layer = still_true(own.layer, corpus.sentences)
 
     present = {layer.name for layer in corpus.layers}
     if unknown := sorted(set(overrides) - present - set(labels)):
@@ -53,6 +51,16 @@ def build_inventory(
         raise InputError("the training files have words but no annotation to learn")
     _note_empty_nodes(corpus.sentences, list(labels))
     return Inventory(list(labels.values()))
+
+
+def still_true(layer: Layer, sentences: Sequence[Sentence]) -> Layer:
+    """An inherited layer, without the conditions that these sentences break."""
+    graphs = [(s.graphs[layer.name], len(s)) for s in sentences if layer.name in s.graphs]
+    return replace(
+        layer,
+        acyclic=layer.acyclic and not any(has_cycle(graph) for graph, _ in graphs),
+        connected=layer.connected and all(is_connected(*each) for each in graphs),
+    )
 
 
 def _override(layer: Layer, settings: LayerSettings, labels: Mapping[str, Labels]) -> Layer:

@@ -50,6 +50,7 @@ class Loop:
             while position.phase < len(phases):
                 self._run_phase(phases[position.phase], phases[position.phase :])
                 self.network.load_state_dict(self.checkpoint.best)
+                self.checkpoint.optimizers = {}
                 position.phase += 1
                 position.phase_start = None
                 position.phase_updates = position.evaluations = position.stale_evaluations = 0

@@ -24,7 +24,7 @@ from arcbraid.settings import Settings
 from arcbraid.training.config import Config, load_settings
 from arcbraid.training.examples import Examples
 from arcbraid.training.joint import build_joint_inventory, pruner_recall
-from arcbraid.training.labels import build_inventory, warn_of_unseen_labels
+from arcbraid.training.labels import build_inventory, still_true, warn_of_unseen_labels
 from arcbraid.training.vectors import load_vectors
 
 
@@ -51,8 +51,10 @@ class Setup:
 
     def fingerprint(self) -> str:
         """Equal for two runs only if one can go on from the other's checkpoint."""
-        text = f"{self.settings.model_dump_json()} {self.examples.seed} {self.examples.forms!a}"
-        digest = hashlib.sha256(text.encode())
+        dev = [(each.forms, each.tags, each.trees, each.graphs) for each in self.dev]
+        start = self.initial and self.initial.manifest.checksums
+        parts = self.settings.model_dump_json(), self.examples.seed, self.examples.forms, dev, start
+        digest = hashlib.sha256(ascii(parts).encode())
         for gold in self.examples.gold:
             digest.update(gold.tags.tobytes() + gold.arcs.tobytes())
         return digest.hexdigest()
@@ -66,9 +68,12 @@ def prepare(
     init: str | Path | None,
     seed: int,
 ) -> Setup:
-    initial = ModelFolder(None if init == "bundled" else init) if init else None
+    initial = ModelFolder(init) if init else None
     settings = _settings(preset, config, initial)
-    several_roots = any(layer.several_roots for layer in settings.layers.values())
+    several_roots = any(
+        layer.several_roots
+        for layer in [*settings.layers.values(), *(initial.inventory.layers if initial else ())]
+    )
     corpus, held_out = _read(train, several_roots), _read(dev, several_roots)
     sentences = _with_lacking_layers(corpus, initial) if initial else corpus.sentences
     inherited = initial.inventory if initial else None
@@ -136,7 +141,15 @@ def _with_lacking_layers(corpus: Corpus, initial: ModelFolder) -> list[Sentence]
     present = {layer.name for layer in corpus.layers}
     if present >= {layer.name for layer in initial.inventory.layers}:
         return corpus.sentences
-    parsed = Parser(initial).parse_tokens([sentence.forms for sentence in corpus.sentences])
+    # It builds on the annotation that there is, so that the layers agree.
+    theirs = {(layer.name, layer.kind, layer.several_roots) for layer in corpus.layers}
+    usable = [
+        layer.name
+        for layer in initial.inventory.layers
+        if (layer.name, layer.kind, layer.several_roots) in theirs
+        and still_true(layer, corpus.sentences) == layer
+    ]
+    parsed = Parser(initial).parse_sentences(corpus.sentences, keep=usable)
     return [
         replace(
             own,

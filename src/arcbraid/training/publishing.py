@@ -21,10 +21,12 @@ def publish(setup: Setup, record: dict[str, Any], folder: Path) -> Scores:
     sample = setup.train[:: 1 + setup.examples.words // _SAMPLE_WORDS]
     stages = export(setup.network, setup.model, sample, folder)
     model = replace(setup.model, network=OnnxNetwork(stages))
-    for labels in model.inventory.labels:
+    # A layer that dev lacks keeps the calibration that it came with.
+    in_dev = [labels for labels in model.inventory.labels if labels.layer in setup.scored]
+    for labels in in_dev:
         labels.calibration = 1.0, 0.0
     parsed = model.reparse(setup.dev, confidence=True)
-    for labels in model.inventory.labels:
+    for labels in in_dev:
         labels.calibration = fit_calibration(*outcomes(setup.dev, parsed, labels.layer))
     scores = {
         name: {key: round(figures[key], 2) for key in ("precision", "recall", "f1")}

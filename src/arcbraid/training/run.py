@@ -66,6 +66,10 @@ def train(
         )
         replicas.wait()  # All have looked at the destination before the leader changes it.
         if replicas.leads and not (resume and (work / _CHECKPOINT).exists()):
+            if resume:
+                report.say(
+                    f"There is no checkpoint in {work}, so this run starts from the beginning"
+                )
             _start_afresh(setup, work, max_minutes)
         replicas.wait()
         checkpoint = Checkpoint.load(work / _CHECKPOINT, setup.fingerprint())
