@@ -114,7 +114,7 @@ class DecodingSettings(Section):
     """A word takes every decision that it is sure of, or one action."""
     thresholds: tuple[Share, ...] = (0.3,)
     """The confidence that each wide step asks for. One more step commits the rest."""
-    settled: Share = 0.97
+    settled: Share = 0.8
     """A word whose decisions are all this sure is not looked at again."""
     arc_threshold: Share = 0.4
     """The least confidence of a graph's arc. F1 is best served by about half the F1."""
@@ -171,6 +171,8 @@ class TrainingSettings(Section):
     clip: Annotated[float, Field(gt=0)] = 5.0
     batch_words: Annotated[int, Field(ge=1, le=40_000)] | None = None
     """By default, fitted to the size of the corpus."""
+    settled: Share = 0.97
+    """Stands in for `decoding.settled`, since a model is surer of the corpus that it learns."""
     hiding: Share = 0.3
     """The largest share of a sentence's words whose decisions are wiped between wide steps."""
     giving: Share = 0.15

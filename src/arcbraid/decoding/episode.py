@@ -9,7 +9,7 @@ from arcbraid.annotation import Layer
 from arcbraid.decoding.arrays import Floats, Ints, best_labels
 from arcbraid.decoding.repair import repair
 from arcbraid.decoding.shortlist import shortlist
-from arcbraid.decoding.single import Options, choose, take_single_step, unfinished
+from arcbraid.decoding.single import Options, choose, note_chances, take_single_step, unfinished
 from arcbraid.decoding.state import Grid, Known, State
 from arcbraid.decoding.view import Array, Question, Scores, observe
 from arcbraid.decoding.wide import plan, take_wide_step
@@ -84,8 +84,10 @@ def _run_single(episode: Episode[Floats]) -> None:
     state, question = episode.state, episode.everything()
     while len(question.words):
         options = Options(state, question, episode.settings)
-        actions = choose(options, episode.ask(question))
+        scores = episode.ask(question)
+        actions = choose(options, scores)
         take_single_step(state, options, actions)
+        note_chances(state, question, scores)
         question = unfinished(state, question, options, actions, episode.settings)
 
 

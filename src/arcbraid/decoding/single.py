@@ -184,8 +184,16 @@ def take_single_step(state: State, options: Options, actions: Actions) -> list[C
             turn = Runs(state.heads[rows[actors]]).argmax(-actions.chances[actors])
             attach(actors[turn], index, as_only_root=True)
             actors = np.delete(actors, turn)
-    state.chances = (state.arcs.labels > 0).astype(np.float32)
     return changes
+
+
+def note_chances(state: State, question: Question, scores: Scores[Floats]) -> None:
+    """For repair: the arcs that stand come first, and then those that a word was inclined to."""
+    by_dependent = Runs(state.dependents[question.pairs])
+    for layer in range(len(state.arc_layers)):
+        inclination = by_dependent.softmax(scores.pair_gates[:, layer, 0])
+        stands = state.arcs.labels[question.pairs, layer] > 0
+        state.chances[question.pairs, layer] = np.where(stands, 1, inclination / 2)
 
 
 def unfinished(

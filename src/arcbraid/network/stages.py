@@ -34,6 +34,12 @@ class Stages(nn.ModuleDict):
         with torch.inference_mode():
             return [to_numpy(output) for output in self.run(stage, inputs)]
 
+    def begin_training(self, dropout: bool) -> None:
+        self.train(dropout)
+        for module in self.modules():
+            if isinstance(module, nn.LSTM):  # On a GPU, it has gradients only in this mode.
+                module.train()
+
     def adopt(self, weights: Mapping[str, Tensor]) -> None:
         """Take the weights of a network with fewer labels or layers, which always come last."""
         own = self.state_dict()

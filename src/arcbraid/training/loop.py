@@ -107,7 +107,9 @@ class Loop:
         random = np.random.default_rng([self.examples.seed, position.phase, number])
         torch.manual_seed(random.integers(1 << 62))
         batch = self.examples.batch(number)
-        self.network.train()
+        # Under dropout a policy errs more than it will in parsing, and is rewarded for abstaining.
+        phase = self.settings.training.phases[position.phase]
+        self.network.begin_training(dropout=phase.objective != "reinforce")
         with self._precision():
             loss = objective(batch, random)
         (loss.total / self.examples.batch_words).backward()

@@ -96,7 +96,7 @@ class Worker:
                 seed=run.seed,
                 threads=self.threads,
                 device=self.device,
-                resume=True,
+                resume=Path(f"{run.model}.partial").exists(),
                 init=run.init.model if run.init else None,
                 quiet=self.quiet,
             )

@@ -1,6 +1,7 @@
 """Objectives for wide steps, where every open cell is a decision of its own."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -11,12 +12,17 @@ from arcbraid.decoding.state import Cells, State
 from arcbraid.decoding.view import Question, Scores
 from arcbraid.decoding.wide import KINDS, plan, take_wide_step
 from arcbraid.network.stages import to_numpy
+from arcbraid.settings import DecodingSettings
 from arcbraid.training.examples import Batch
 from arcbraid.training.objectives.base import Loss, Objective, detached, log_sum_exp_by
 from arcbraid.training.objectives.rewards import Stakes
 
 
 class WideObjective(Objective):
+    @cached_property
+    def decoding(self) -> DecodingSettings:
+        return self.settings.decoding.model_copy(update={"settled": self.settings.training.settled})
+
     def plan(self, random: np.random.Generator) -> list[tuple[Collection[str], float]]:
         steps = plan(self.settings.decoding)
         if self.settings.decoding.order == "free" and len(steps) > 2:
@@ -81,7 +87,7 @@ class WideOracle(WideObjective):
 
     def forward(self, batch: Batch, random: np.random.Generator) -> Loss:
         episode, gold_arcs = self.begin(batch)
-        state, decoding = episode.state, self.settings.decoding
+        state, decoding = episode.state, self.decoding
         loss = self.shortlist_loss(episode, batch)
         steps, question = self.plan(random), episode.everything()
         if decoding.order == "free" and len(steps) > 1:
@@ -132,7 +138,7 @@ class WideReinforce(WideObjective):
 
     def forward(self, batch: Batch, random: np.random.Generator) -> Loss:
         episode, gold_arcs = self.begin(batch)
-        state, decoding = episode.state, self.settings.decoding
+        state, decoding = episode.state, self.decoding
         weights = self.settings.training.reinforcement
         tags, arcs = self.rewards.stakes(state, batch, gold_arcs)
         steps, question = self.plan(random), episode.everything()
