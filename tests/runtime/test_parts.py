@@ -33,7 +33,7 @@ def test_the_features_of_a_word_do_not_depend_on_other_words(forms):
 def test_pieces_are_the_first_three_and_the_last():
     forms = ["cat", "unzorblatifiable", "\u200b", "U.S."]
     for form, row in zip(forms, rows_of(features.Featurizer(TOKENIZER, 4096), forms), strict=True):
-        ids = [each + 1 for each in TOKENIZER.encode(form, add_special_tokens=False).ids]
+        ids = [each + 1 for each in TOKENIZER.ids([form])[0]]
         assert row[:4] == [*ids[:3], *ids[3:][-1:], 0, 0, 0, 0][:4]
 
 

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import chain
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from arcbraid.decoding.arrays import Ints
 from arcbraid.decoding.state import Grid
+from arcbraid.runtime.subwords import Subwords
 
 PIECES = 4
 """Subword pieces kept of a word: the first three and the last. Id 0 is no piece."""
@@ -28,7 +28,7 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "…": "
 
 
 class Featurizer:
-    def __init__(self, tokenizer: Tokenizer | None, buckets: int) -> None:
+    def __init__(self, tokenizer: Subwords | None, buckets: int) -> None:
         self.tokenizer = tokenizer
         self.buckets = buckets
         self._lock = threading.Lock()
@@ -75,12 +75,12 @@ class Featurizer:
     def _pieces(self, words: list[str]) -> Ints:
         pieces = np.zeros((len(words), PIECES), np.int64)
         if self.tokenizer:
-            encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
-            owners = np.array(encoding.word_ids, np.int64)
-            ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
-            kept = (ranks < PIECES - 1) | (np.diff(owners, append=-1) != 0)
-            ids = np.array(encoding.ids, np.int64) + 1
-            pieces[owners[kept], np.minimum(ranks[kept], PIECES - 1)] = ids[kept]
+            blank = [-1] * PIECES
+            found = self.tokenizer.ids(words)
+            pieces += [
+                [*ids[: PIECES - 1], *ids[PIECES - 1 :][-1:], *blank][:PIECES] for ids in found
+            ]
+            pieces += 1
         return pieces
 
     def _hashes(self, words: list[str]) -> Ints:

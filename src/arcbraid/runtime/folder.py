@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import Field, ValidationError
-from tokenizers import Tokenizer
 
 from arcbraid.decoding.grammar import Grammar
 from arcbraid.errors import ModelError
 from arcbraid.runtime.inventory import Inventory, Labels
+from arcbraid.runtime.subwords import Subwords
 from arcbraid.settings import DecodingSettings, NetworkSettings, Section, WordSettings, explain
 from arcbraid.text import Segmenter
 
@@ -83,9 +83,9 @@ class ModelFolder:
         return Inventory(stored.layers, stored.inputs or (), stored.grammar)
 
     @cached_property
-    def tokenizer(self) -> Tokenizer | None:
+    def tokenizer(self) -> Subwords | None:
         has_one = TOKENIZER in self.manifest.checksums
-        return Tokenizer.from_buffer(self.read(TOKENIZER)) if has_one else None
+        return Subwords(self.read(TOKENIZER).decode()) if has_one else None
 
     @cached_property
     def segmenter(self) -> Segmenter | None:
@@ -103,7 +103,7 @@ class ModelFolder:
 
 
 def write_folder(
-    path: Path, manifest: Manifest, inventory: Inventory, tokenizer: Tokenizer | None
+    path: Path, manifest: Manifest, inventory: Inventory, tokenizer: Subwords | None
 ) -> None:
     """Complete a folder that already holds the network and the segmenter."""
     stored = _LabelsFile(
@@ -112,7 +112,7 @@ def write_folder(
     unused = None if inventory.grammar else {"inputs", "grammar"}
     (path / LABELS).write_bytes(stored.model_dump_json(exclude=unused).encode())
     if tokenizer:
-        (path / TOKENIZER).write_bytes(tokenizer.to_str().encode())
+        (path / TOKENIZER).write_bytes(tokenizer.definition.encode())
     checksums = {file.name: zlib.crc32(file.read_bytes()) for file in sorted(path.iterdir())}
     manifest = manifest.model_copy(update={"checksums": checksums})
     (path / MANIFEST).write_bytes(manifest.model_dump_json(indent=1).encode() + b"\n")

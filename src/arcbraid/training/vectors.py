@@ -1,11 +1,12 @@
 """Frozen word or subword vectors, with the tokenizer that finds their rows."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
-from tokenizers import Tokenizer, models, normalizers
 from torch import Tensor
 
 from arcbraid.errors import InputError, Origin, SettingsError
@@ -13,12 +14,13 @@ from arcbraid.files import open_text
 from arcbraid.network.stored import stored_vectors, stored_weights
 from arcbraid.network.words import VECTOR_SCALE
 from arcbraid.runtime.folder import ModelFolder
+from arcbraid.runtime.subwords import Subwords
 from arcbraid.settings import WordSettings
 
 _UNKNOWN = "[UNK]"
 
 
-def load_vectors(settings: WordSettings) -> tuple[Tokenizer | None, Tensor | None]:
+def load_vectors(settings: WordSettings) -> tuple[Subwords | None, Tensor | None]:
     source, _, name = settings.vectors.partition(":")
     if settings.vectors == "none":
         return None, None
@@ -32,16 +34,16 @@ def load_vectors(settings: WordSettings) -> tuple[Tokenizer | None, Tensor | Non
         raise SettingsError(
             f"words.vectors is {settings.vectors!r}; write bundled, none, hub:NAME or file:PATH"
         )
-    tokenizer, table = _from_hub(name) if source == "hub" else _from_text(Path(name))
-    return tokenizer, _compress(table, settings.vector_width)
+    definition, table = _from_hub(name) if source == "hub" else _from_text(Path(name))
+    return Subwords(json.dumps(definition)), _compress(table, settings.vector_width)
 
 
-def _from_hub(name: str) -> tuple[Tokenizer, Tensor]:
+def _from_hub(name: str) -> tuple[dict[str, Any], Tensor]:
     """The input embeddings of a Hugging Face encoder."""
     from huggingface_hub import hf_hub_download
 
     try:
-        tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+        definition = json.loads(Path(hf_hub_download(name, "tokenizer.json")).read_bytes())
         weights = safetensors.torch.load_file(hf_hub_download(name, "model.safetensors"))
     except (OSError, ValueError) as error:
         reason = str(error).partition("\n")[0]
@@ -51,14 +53,13 @@ def _from_hub(name: str) -> tuple[Tokenizer, Tensor]:
     tables = [table for key, table in weights.items() if key.endswith("word_embeddings.weight")]
     if not tables:
         raise SettingsError(f"words.vectors: {name} has no word embeddings; name a BERT-like model")
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    if hasattr(tokenizer.pre_tokenizer, "add_prefix_space"):  # Byte-level pieces hold the space.
-        tokenizer.pre_tokenizer.add_prefix_space = True
-    return tokenizer, tables[0].float()
+    definition |= {"padding": None, "truncation": None}
+    if "add_prefix_space" in (definition.get("pre_tokenizer") or {}):  # Its pieces hold the space.
+        definition["pre_tokenizer"]["add_prefix_space"] = True
+    return definition, tables[0].float()
 
 
-def _from_text(path: Path) -> tuple[Tokenizer, Tensor]:
+def _from_text(path: Path) -> tuple[dict[str, Any], Tensor]:
     """GloVe's or word2vec's text format. Words that it lacks get the mean vector."""
     vectors: dict[str, np.typing.NDArray[np.float32]] = {}
     width = 0
@@ -78,12 +79,14 @@ def _from_text(path: Path) -> tuple[Tokenizer, Tensor]:
     if not vectors:
         raise InputError("holds no vectors", Origin(str(path)))
     vectors[_UNKNOWN] = np.mean(list(vectors.values()), axis=0)
-    tokenizer = Tokenizer(
-        models.WordLevel({word: row for row, word in enumerate(vectors)}, _UNKNOWN)
-    )
-    if all(word == word.lower() for word in vectors if word != _UNKNOWN):
-        tokenizer.normalizer = normalizers.Lowercase()
-    return tokenizer, torch.from_numpy(np.stack(list(vectors.values())))
+    rows = {word: row for row, word in enumerate(vectors)}
+    is_uncased = all(word == word.lower() for word in vectors if word != _UNKNOWN)
+    definition = {
+        "version": "1.0",
+        "normalizer": {"type": "Lowercase"} if is_uncased else None,
+        "model": {"type": "WordLevel", "vocab": rows, "unk_token": _UNKNOWN},
+    }
+    return definition, torch.from_numpy(np.stack(list(vectors.values())))
 
 
 def _compress(table: Tensor, width: int) -> Tensor:
