@@ -123,7 +123,9 @@ def main() -> None:
     )
     report("One sentence a call", sum(map(len, tokens[:300])), *times)
 
-    script = f"import spacy; spacy.load('en_core_web_sm', exclude={LEFT_OUT})({SENTENCE!r})"
+    # spaCy imports torch if it finds it, which is no part of its own start.
+    script = "import sys; sys.modules['torch'] = None\n"
+    script += f"import spacy; spacy.load('en_core_web_sm', exclude={LEFT_OUT})({SENTENCE!r})"
     starts = [
         (seconds(python, *command, "--text", SENTENCE), seconds(python, "-c", script))
         for _ in range(3)

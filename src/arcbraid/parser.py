@@ -158,7 +158,9 @@ class Parser:
                 return self._workers.annotate(window, confidence)
             return self._model.annotate(window, confidence)
 
-        return chain.from_iterable(in_order(annotate, windows(jobs, _words, first), self.threads))
+        # With one window in reserve, a worker need not wait for this process between two.
+        threads = self.threads + bool(self._workers)
+        return chain.from_iterable(in_order(annotate, windows(jobs, _words, first), threads))
 
     def _pipe(
         self, texts: Iterable[str | Document], confidence: bool, kept: list[Layer], skip_long: bool

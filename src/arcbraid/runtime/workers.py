@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from arcbraid.annotation import Sentence
+from arcbraid.annotation import Graph, Sentence, Tree
 from arcbraid.errors import ArcbraidError
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.model import Job, Model
@@ -46,8 +46,10 @@ class Workers:
             ) from None
         for job, (tags, trees, graphs, decisions) in zip(jobs, answers, strict=True):
             job.sentence.tags |= tags
-            job.sentence.trees |= trees
-            job.sentence.graphs |= graphs
+            for name, *columns in trees:
+                job.sentence.trees[name] = Tree(*columns)
+            for name, *columns in graphs:
+                job.sentence.graphs[name] = Graph(*columns)
             if decisions:
                 job.sentence.decisions = (job.sentence.decisions or {}) | decisions
         return [job.sentence for job in jobs]
@@ -71,4 +73,15 @@ def _annotate(
     tasks: list[tuple[list[str], Sentence | None, bool]], confidence: bool
 ) -> list[tuple[Any, ...]]:
     jobs = [Job(Sentence(forms), given, skip) for forms, given, skip in tasks]
-    return [(s.tags, s.trees, s.graphs, s.decisions) for s in _model.annotate(jobs, confidence)]
+    return [  # Tuples cross between processes much faster than objects do.
+        (
+            sentence.tags,
+            [(name, tree.heads, tree.labels) for name, tree in sentence.trees.items()],
+            [
+                (name, g.heads, g.dependents, g.labels, g.unknown, g.empty_arcs)
+                for name, g in sentence.graphs.items()
+            ],
+            sentence.decisions,
+        )
+        for sentence in _model.annotate(jobs, confidence)
+    ]
