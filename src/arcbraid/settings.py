@@ -119,7 +119,8 @@ class DecodingSettings(Section):
     arc_threshold: Share = 0.4
     """The least confidence of a graph's arc. F1 is best served by about half the F1."""
     shortlist: Rate = 0.02
-    """Steps consider the pairs that the encoder gives at least these odds. 0 keeps every pair."""
+    """Steps consider the pairs that the encoder gives at least these odds. 0 keeps every pair,
+    as the `bernard2021` network always does."""
     whole_sentences: bool = False
     """Show a step all of each sentence. Training sets it for the networks that need it."""
     step_limit: Annotated[int, Field(ge=0)] = 0

@@ -149,7 +149,7 @@ def test_the_length_limit(parser, caplog):
         True,
     ]
     assert "left unparsed" in caplog.text
-    assert sum(map(len, parser(" ".join(words * 2)))) == 8000
+    assert sum(len(each.tokens()) for each in parser(" ".join(words * 2))) == 8000
 
 
 def test_wrong_arguments_are_explained(parser):

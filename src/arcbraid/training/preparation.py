@@ -184,7 +184,9 @@ def _selected_layers(scored: Sequence[Layer], wanted: Sequence[str]) -> list[str
 
 def _fit_decoding(settings: Settings, examples: Examples) -> Settings:
     decoding = settings.decoding
-    changes: dict[str, int] = {"whole_sentences": settings.network.kind == "bernard2021"}
+    changes: dict[str, float] = {}
+    if settings.network.kind == "bernard2021":  # It has no scores to draw up a shortlist with.
+        changes |= {"whole_sentences": True, "shortlist": 0.0}
     if decoding.steps == "single" and not decoding.step_limit:
         most_arcs = max(np.bincount(gold.arcs[:, 1], minlength=1).max() for gold in examples.gold)
         changes["step_limit"] = math.ceil(1.5 * (examples.gold[0].tags.shape[1] + most_arcs))
