@@ -19,4 +19,4 @@ def run_and_save(loop):
 
 
 Loop.run = run_and_save
-arcbraid.train(corpus, corpus, folder / "model", config=tiny_config(20), threads=1, quiet=True)
+arcbraid.train(corpus, corpus, folder / "model", config=tiny_config(12), threads=1, quiet=True)

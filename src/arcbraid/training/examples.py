@@ -41,12 +41,20 @@ class Examples:
         self._epoch = lru_cache(maxsize=1)(self._deal)
         self.batches_per_epoch = len(self._epoch(0))
 
-    def batch(self, number: int) -> Batch:
-        epoch, place = divmod(number, self.batches_per_epoch)
-        indices = self._epoch(epoch)[place]
+    def batch(self, number: int, part: int = 0, parts: int = 1) -> Batch:
+        """One of so many parts of a batch. If there are too few sentences, some parts share one."""
+        whole = self._sentences(number)
+        indices = whole[part % len(whole) :: parts]
         grid = Grid(self.lengths[indices])
         inputs = self.featurizer.inputs([self.forms[index] for index in indices], grid)
         return Batch(grid, inputs, collate([self.gold[index] for index in indices], grid))
+
+    def words_in(self, number: int) -> int:
+        return int(self.lengths[self._sentences(number)].sum())
+
+    def _sentences(self, number: int) -> list[int]:
+        epoch, place = divmod(number, self.batches_per_epoch)
+        return self._epoch(epoch)[place]
 
     def _deal(self, epoch: int) -> list[list[int]]:
         """Sentences of like length go together. Every epoch has the same number of batches."""

@@ -72,7 +72,7 @@ class Loop:
 
         def progress() -> float:
             """By updates or by time, whichever is further on."""
-            done = position.phase_updates * self.replicas.count / (epochs * per_epoch)
+            done = position.phase_updates / (epochs * per_epoch)
             if self.deadline is not None:
                 # After the last update come the export, and several more passes over dev.
                 seconds = share * (self.deadline - 5 * self._evaluation_seconds - start)
@@ -106,13 +106,14 @@ class Loop:
         number = position.updates * self.replicas.count + self.replicas.rank
         random = np.random.default_rng([self.examples.seed, position.phase, number])
         torch.manual_seed(random.integers(1 << 62))
-        batch = self.examples.batch(number)
+        # Replicas share a batch, so that they make the same updates as one process would.
+        batch = self.examples.batch(position.updates, self.replicas.rank, self.replicas.count)
         # Under dropout a policy errs more than it will in parsing, and is rewarded for abstaining.
         phase = self.settings.training.phases[position.phase]
         self.network.begin_training(dropout=phase.objective != "reinforce")
         with self._precision():
             loss = objective(batch, random)
-        (loss.total / self.examples.batch_words).backward()
+        (loss.total * self.replicas.count / self.examples.batch_words).backward()
         norm = torch.nn.utils.clip_grad_norm_(
             self.network.parameters(), self.settings.training.clip, foreach=True
         )
@@ -124,12 +125,12 @@ class Loop:
             optimizer.step()
             optimizer.zero_grad()
 
-        words = len(batch.grid.words)
+        words = self.examples.words_in(position.updates)
         position.updates += 1
         position.phase_updates += 1
-        position.words += words * self.replicas.count
-        notes = {"loss": loss.total.item() / words, **loss.notes}
-        self.report.update(words * self.replicas.count, time.perf_counter() - began, notes)
+        position.words += words
+        notes = {"loss": loss.total.item() / len(batch.grid.words), **loss.notes}
+        self.report.update(words, time.perf_counter() - began, notes)
 
     def _evaluate(self, phase: Phase, rate: float) -> None:
         position, began = self.checkpoint.position, self.clock()

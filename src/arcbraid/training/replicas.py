@@ -38,7 +38,7 @@ class Replicas:
             return objective
         # A batch that lacks a layer gives that layer's weights no gradient.
         return nn.parallel.DistributedDataParallel(
-            objective, broadcast_buffers=False, find_unused_parameters=True
+            objective, forward_sync_buffers=False, find_unused_parameters=True
         )
 
 
