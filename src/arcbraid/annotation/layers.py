@@ -94,6 +94,10 @@ class Graph:
     def __iter__(self) -> Iterator[Arc]:
         return map(Arc, self.heads, self.dependents, self.labels)
 
+    def orphans(self) -> set[int]:
+        """The words that depend on an empty node."""
+        return {arc.dependent.word for arc in self.empty_arcs if not arc.dependent.empty}
+
     @classmethod
     def from_arcs(cls, arcs: Iterable[tuple[int, int, str]]) -> "Graph":
         """A graph of `(head, dependent, label)` in any order. A repeated arc counts once."""

@@ -116,11 +116,8 @@ class Inventory:
             else:
                 graph = sentence.graphs[labels.layer.name]
                 # No empty node is predicted, so what its dependents should get is unknown.
-                orphans = {
-                    arc.dependent.word for arc in graph.empty_arcs if not arc.dependent.empty
-                }
                 complete[:, index] = True
-                complete[[word - 1 for word in graph.unknown | orphans], index] = False
+                complete[[word - 1 for word in graph.unknown | graph.orphans()], index] = False
         return Encoded(tags, np.array(arcs, np.int64).reshape(-1, 4), complete)
 
 

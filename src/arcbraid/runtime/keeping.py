@@ -91,7 +91,7 @@ def _restore_graph(
 ) -> None:
     graph, source = sentence.graphs[name], given.graphs[name]
     pairs = set(zip(source.dependents, source.heads, strict=True))
-    orphans = {arc.dependent.word for arc in source.empty_arcs if not arc.dependent.empty}
+    orphans = source.orphans()
     rows = [(dependent, head, label or "", 1.0, 0) for head, dependent, label in source]
     for at, (head, dependent, label) in enumerate(graph):
         if (dependent, head) not in pairs and dependent not in orphans:

@@ -54,7 +54,7 @@ def train(
     if (max_minutes is not None and not max_minutes > 0) or seed < 0 or (threads or 0) < 0:
         raise SettingsError("max_minutes and threads must be above 0, and seed must be 0 or more")
     train, dev = ([files] if isinstance(files, str | Path) else files for files in (train, dev))
-    work = Path(f"{Path(out).resolve()}.partial")
+    work = partial_folder(out)
     _check_destination(Path(out), work, resume, overwrite)
     tune_cpu(threads)
     with join_replicas(choose_device(device)) as replicas:
@@ -64,6 +64,7 @@ def train(
         report.say(
             f"Training {names} on {len(setup.train):,} sentences ({setup.examples.words:,} words)"
         )
+        fingerprint = setup.fingerprint()
         replicas.wait()  # All have looked at the destination before the leader changes it.
         if replicas.leads and not (resume and (work / _CHECKPOINT).exists()):
             if resume:
@@ -71,8 +72,9 @@ def train(
                     f"There is no checkpoint in {work}, so this run starts from the beginning"
                 )
             _start_afresh(setup, work, max_minutes)
+            Checkpoint(work / _CHECKPOINT, fingerprint).save()
         replicas.wait()
-        checkpoint = Checkpoint.load(work / _CHECKPOINT, setup.fingerprint())
+        checkpoint = Checkpoint.load(work / _CHECKPOINT, fingerprint)
         began -= checkpoint.position.seconds
 
         setup.network.to(replicas.device)
@@ -108,6 +110,11 @@ def train(
     return scores
 
 
+def partial_folder(out: str | Path) -> Path:
+    """Where a run keeps its work until the model is whole."""
+    return Path(f"{Path(out).resolve()}.partial")
+
+
 def _check_destination(out: Path, work: Path, resume: bool, overwrite: bool) -> None:
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         if not (out / MANIFEST).is_file():
@@ -133,7 +140,6 @@ def _start_afresh(setup: Setup, work: Path, max_minutes: float | None) -> None:
     seconds = 60 * max_minutes * _SEGMENTER_SHARE if max_minutes else _SEGMENTER_SECONDS
     if segmenter := _segmenter(setup, setup.examples.seed, seconds):
         segmenter.save(work)
-    Checkpoint(work / _CHECKPOINT, setup.fingerprint()).save()
 
 
 def _segmenter(setup: Setup, seed: int, seconds: float) -> Segmenter | None:

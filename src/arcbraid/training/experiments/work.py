@@ -82,7 +82,8 @@ class Worker:
         log.info(f"finished {run}")
 
     def _train(self, run: Run, spent: Path) -> None:
-        from arcbraid.training.run import train  # Late, since a report needs no torch.
+        # Late, since a report needs no torch.
+        from arcbraid.training.run import partial_folder, train
 
         began = time.process_time() - _seconds(spent)
         try:
@@ -96,7 +97,7 @@ class Worker:
                 seed=run.seed,
                 threads=self.threads,
                 device=self.device,
-                resume=Path(f"{run.model}.partial").exists(),
+                resume=partial_folder(run.model).exists(),
                 init=run.init.model if run.init else None,
                 quiet=self.quiet,
             )

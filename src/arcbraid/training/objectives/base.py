@@ -66,13 +66,12 @@ class Objective(nn.Module):
         )
         return episode, batch.gold.on_pairs(episode.state.keys)
 
-    def shortlist_loss(self, episode: Episode[Tensor], batch: Batch) -> Tensor:
+    def shortlist_loss(self, priors: Sequence[Tensor], batch: Batch) -> Tensor:
         """Teaches the encoder's scores for all pairs, whichever objective trains the steps."""
         gold = batch.gold
         loss = torch.zeros((), device=self.network.device)
-        for index, (layer, prior) in enumerate(
-            zip(episode.state.arc_layers, episode.priors, strict=True)
-        ):
+        arc_layers = [layer for layer in self.layers if layer.kind != "tag"]
+        for index, (layer, prior) in enumerate(zip(arc_layers, priors, strict=True)):
             if not prior.requires_grad:
                 continue
             keys = self.tensor(gold.keys[gold.layers == index])

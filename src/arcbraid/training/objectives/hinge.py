@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from arcbraid.decoding.ad3 import Problem, Solution
 from arcbraid.decoding.arrays import Bools, Floats, Ints
 from arcbraid.decoding.candidates import Candidates, TaskScores
-from arcbraid.decoding.episode import Episode
 from arcbraid.decoding.joint import SHARPNESS, JointDecoder
 from arcbraid.decoding.parts import Parts
 from arcbraid.network.peng import PengStages
@@ -42,8 +41,7 @@ class Hinge(Objective):
         allowed = (candidates.survived & gold.complete[state.dependents]) | (labels != 0)
         scores = [candidates.score(task, np.flatnonzero(own)) for task, own in enumerate(allowed.T)]
         hinge, notes = self.hinge(state.heads, allowed, scores, labels)
-        # The pruner is taught as a shortlist is, from the same two attributes.
-        pruning = self.shortlist_loss(cast(Episode[Tensor], candidates), batch)
+        pruning = self.shortlist_loss(candidates.priors, batch)
         if settings.label_likelihood:
             pruning = pruning + settings.label_likelihood * self.label_loss(allowed, scores, labels)
         penalty = settings.l2 / 2 * len(grid.lengths) * self.squared_norm()

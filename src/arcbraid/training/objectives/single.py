@@ -166,7 +166,7 @@ class Goldish(SingleObjective):
         turns = roll_out(episode, actor)
         returns, notes = self.returns(turns, episode.state, tags, arcs)
         weights = self.settings.training.reinforcement
-        loss = self.shortlist_loss(episode, batch)
+        loss = self.shortlist_loss(episode.priors, batch)
         for turn, gain in zip(turns, returns, strict=True):
             error = turn.policy.scores.word_gates[:, 0] - gain
             loss = (
@@ -183,7 +183,7 @@ class SingleOracle(SingleObjective):
     def forward(self, batch: Batch, random: np.random.Generator) -> Loss:
         episode, gold_arcs = self.begin(batch)
         tags, arcs = self.rewards.stakes(episode.state, batch, gold_arcs)
-        losses = [self.shortlist_loss(episode, batch)]
+        losses = [self.shortlist_loss(episode.priors, batch)]
 
         def actor(options: Options, scores: Scores[Tensor]) -> tuple[Policy, Actions]:
             good, labels = oracle(episode.state, options, tags, arcs)
@@ -216,7 +216,7 @@ class Reinforce(SingleObjective):
         entropy = torch.stack([turn.policy.entropy() for turn in turns]).sum()
         # Rewards are a fraction of 1 for each word, and the shortlist's loss must not drown them.
         loss = (
-            self.rewards.per_word / 10 * self.shortlist_loss(episode, batch)
+            self.rewards.per_word / 10 * self.shortlist_loss(episode.priors, batch)
             - weights.entropy * entropy
         )
         for turn, gain in zip(turns, returns, strict=True):

@@ -73,7 +73,7 @@ class WideGoldish(WideObjective):
     def forward(self, batch: Batch, random: np.random.Generator) -> Loss:
         episode, gold_arcs = self.begin(batch)
         state, question = episode.state, episode.everything()
-        loss = self.shortlist_loss(episode, batch)
+        loss = self.shortlist_loss(episode.priors, batch)
         for kinds, threshold in self.plan(random):
             scores = episode.ask(question)
             loss = loss + self.likelihood_loss(state, question, scores, batch, gold_arcs, kinds)
@@ -88,7 +88,7 @@ class WideOracle(WideObjective):
     def forward(self, batch: Batch, random: np.random.Generator) -> Loss:
         episode, gold_arcs = self.begin(batch)
         state, decoding = episode.state, self.decoding
-        loss = self.shortlist_loss(episode, batch)
+        loss = self.shortlist_loss(episode.priors, batch)
         steps, question = self.plan(random), episode.everything()
         if decoding.order == "free" and len(steps) > 1:
             asked = state.grid.is_word & ~self._give(state, batch, gold_arcs, random)
@@ -176,7 +176,10 @@ class WideReinforce(WideObjective):
         final = self._worth(state, tags, arcs)
         # The likelihood keeps the probabilities meaningful: steps and repair go by them.
         anchor = weights.likelihood * self.rewards.per_word / len(self.layers)
-        loss = anchor * (likelihood + self.shortlist_loss(episode, batch)) - weights.policy * gain
+        loss = (
+            anchor * (likelihood + self.shortlist_loss(episode.priors, batch))
+            - weights.policy * gain
+        )
         for choices, words, values, worth in commitments:
             later = final - worth
             shared = later.reshape(-1, state.grid.width).sum(1) / state.grid.lengths
