@@ -64,7 +64,7 @@ class Cells:
     def empty(cls, rows: int, layers: int) -> "Cells":
         return cls(*(np.zeros((rows, layers), kind) for kind in (np.int64, "f4", np.int64, bool)))
 
-    def set(self, rows: Ints, layer: int | Ints, labels: Ints | int, step: int) -> None:
+    def set(self, rows: Ints, layer: int | slice | Ints, labels: Ints | int, step: int) -> None:
         """Write labels, or withdraw them with 0. Fixed cells stay as they are."""
         old = self.labels[rows, layer]
         new = np.where(self.fixed[rows, layer], old, labels)

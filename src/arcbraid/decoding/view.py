@@ -13,6 +13,7 @@ from arcbraid.settings import DecodingSettings
 Array = TypeVar("Array")
 
 KINSHIPS = 10
+_HEADLESS = 4  # the kinship of a pair whose dependent has no head yet
 _DISTANCE_EDGES = np.array([-24, -15, -10, -7, -5, -4, -3, -2, -1, 0, 2, 3, 4, 5, 6, 8, 11, 16, 25])
 DISTANCES = len(_DISTANCE_EDGES) + 2  # the last one is that of an arc from the root
 
@@ -102,8 +103,12 @@ def _in_tree(state: State, dependents: Ints, heads: Ints) -> dict[str, Ints]:
     Most semantic arcs span one or two tree arcs, so this is what syntax has to tell them.
     """
     kinds = [layer.kind for layer in state.arc_layers]
-    if "tree" not in kinds:
-        return {"kinships": np.zeros((len(heads), 2), np.int64), "crossings": np.zeros_like(heads)}
+    if "tree" not in kinds or not state.arcs.labels[:, kinds.index("tree")].any():
+        same = _HEADLESS if "tree" in kinds else 0
+        return {
+            "kinships": np.full((len(heads), 2), same),
+            "crossings": np.full_like(heads, 2 * same),
+        }
     parents, labels = state.parents(kinds.index("tree"))
     none = state.grid.size
     above_dependent, above_head = parents[dependents], parents[heads]
@@ -119,8 +124,8 @@ def _in_tree(state: State, dependents: Ints, heads: Ints) -> dict[str, Ints]:
         parents[above_head] == above_dependent,
         np.ones(len(heads), bool),
     ]
-    kinship = np.stack(tests, 1).argmax(1)
-    ends = np.stack([labels[dependents], labels[heads]], 1)
+    kinship = np.array(tests).argmax(0)
+    ends = labels[np.column_stack([dependents, heads])]
     return {
         "kinships": ends * KINSHIPS + kinship[:, None],  # [pairs, 2]
         "crossings": 2 * kinship + _crosses(parents, dependents, heads),  # [pairs]

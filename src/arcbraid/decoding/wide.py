@@ -33,11 +33,11 @@ def take_wide_step(
     words, pairs = question
     open_tags, open_arcs = np.zeros((2, state.grid.size), bool)
 
-    for index, log_probabilities in enumerate(scores.tags if "tag" in kinds else ()):
-        labels, confidence = best_labels(log_probabilities)
-        state.tags.confidence[words, index] = confidence
-        state.tags.set(words, index, labels * (confidence >= threshold), state.step)
-        open_tags[words[confidence < settled]] = True
+    if scores.tags and "tag" in kinds and len(words):
+        labels, confidence = map(np.array, zip(*map(best_labels, scores.tags), strict=True))
+        state.tags.confidence[words] = confidence.T  # [G, words]
+        state.tags.set(words, slice(None), (labels * (confidence >= threshold)).T, state.step)
+        open_tags[words] = confidence.min(0) < settled
 
     dependents = state.dependents[pairs]
     by_dependent = Runs(dependents)

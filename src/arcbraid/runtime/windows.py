@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -50,6 +51,13 @@ def in_order(
     if threads == 1:
         yield from map(work, items)
         return
+    ahead: list[Item] = []
+    try:
+        ahead.extend(islice(items, 2))
+    finally:
+        if len(ahead) == 1:  # Starting a thread would take a third as long as a sentence does.
+            yield work(ahead.pop())
+    items = chain(ahead, items)
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         while True:

@@ -6,15 +6,22 @@ such as DM's `v:e-i`, are predicted as they are.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import compress, count
 
-from arcbraid.annotation import Sentence
+from arcbraid.annotation import Layer, Sentence
 from arcbraid.runtime.codecs.edits import apply_rule, edit_rule
-from arcbraid.runtime.codecs.plain import Codec
+from arcbraid.runtime.codecs.plain import Codec, Lexicon
 
 _LONGEST_ENDING = 4
+_CACHED = 1 << 14
 
 
 class FrameCodec(Codec):
+    def __init__(self, layer: Layer, lexicon: Lexicon) -> None:
+        super().__init__(layer, lexicon)
+        self._cached_frame = lru_cache(_CACHED)(self._frame)
+
     def learn(self, sentences: Sequence[Sentence]) -> None:
         counts = Counter(
             (lemma, frame)
@@ -33,6 +40,7 @@ class FrameCodec(Codec):
         if "senses" not in self.lexicon:
             return
 
+        self._cached_frame.cache_clear()
         senses = self.lexicon["senses"]  # a lemma's frames, commonest first, joined by tabs
         for (lemma, frame), _ in counts.most_common():
             known = senses[lemma].split("\t") if lemma in senses else []
@@ -45,7 +53,7 @@ class FrameCodec(Codec):
                 rules[ending][edit_rule(lemma, frames.partition("\t")[0])] += 1
         best = {ending: counter.most_common(1)[0] for ending, counter in rules.items()}
         self.lexicon["endings"] = {
-            ending: rule for ending, (rule, count) in best.items() if count > 2 or not ending
+            ending: rule for ending, (rule, seen) in best.items() if seen > 2 or not ending
         }
 
     def encode(self, sentence: Sentence, written: list[str | None]) -> list[str | None]:
@@ -57,11 +65,14 @@ class FrameCodec(Codec):
     def decode(self, sentence: Sentence, predicted: list[str]) -> list[str]:
         if "senses" in self.lexicon:
             lemmas = sentence.tags.get(self.layer.base or "") or sentence.forms
-            for index, rank in enumerate(predicted):
-                if rank:
-                    senses = self._senses((lemmas[index] or sentence.forms[index]).lower())
-                    predicted[index] = senses[int(rank) if int(rank) < len(senses) else 0]
+            for index in compress(count(), predicted):
+                lemma = lemmas[index] or sentence.forms[index]
+                predicted[index] = self._cached_frame(lemma, predicted[index])
         return predicted
+
+    def _frame(self, lemma: str, rank: str) -> str:
+        senses = self._senses(lemma.lower())
+        return senses[int(rank) if int(rank) < len(senses) else 0]
 
     def _lemmas(self, sentence: Sentence) -> list[str]:
         lemmas = sentence.tags.get(self.layer.base or "") or sentence.forms

@@ -79,14 +79,14 @@ class MarkerCodec(Codec):
         return [label and templates.get((word, label), label) for word, label in arcs]
 
     def decode(self, sentence: Sentence, predicted: list[str]) -> list[str]:
-        markers = None
-        for index, slot in enumerate(map(_parse, predicted)):
-            if slot:
-                markers = markers or _Markers(sentence.trees[self.layer.base or ""])
-                before, first, relation, after = slot
-                word = sentence.graphs[self.layer.name].dependents[index]
-                marker = self._spell(markers.find(word, relation, bool(first), sentence.forms))
-                predicted[index] = f"{before}:{marker}{after}" if marker else before + after
+        if places := [index for index, label in enumerate(predicted) if "<" in label]:
+            markers = _Markers(sentence.trees[self.layer.base or ""])
+            words, forms = sentence.graphs[self.layer.name].dependents, sentence.forms
+            for index in places:
+                if slot := _parse(predicted[index]):
+                    before, first, relation, after = slot
+                    marker = self._spell(markers.find(words[index], relation, bool(first), forms))
+                    predicted[index] = f"{before}:{marker}{after}" if marker else before + after
         return predicted
 
     def _spell(self, marker: str) -> str:
