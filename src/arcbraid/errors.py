@@ -38,6 +38,17 @@ class SettingsError(ArcbraidError):
     """A setting is unknown, out of range or at odds with another."""
 
 
+class CheckpointError(SettingsError):
+    """An unfinished run is in the way, or cannot be resumed."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        super().__init__(problem, remedy)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return "; ".join(self.args)
+
+
 class ModelError(ArcbraidError):
     """A model folder is missing, damaged or from a later release."""
 

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 from pathlib import Path
 
 from arcbraid.annotation import Document, Layer, Sentence
-from arcbraid.errors import InputError, ModelError, SettingsError, require
+from arcbraid.errors import InputError, SettingsError, require
 from arcbraid.formats.shapes import describe
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.keeping import Keep, given_part, kept_layers
@@ -84,12 +84,7 @@ class Parser:
 
     @property
     def segmenter(self) -> Segmenter:
-        if self.folder.segmenter is None:
-            raise ModelError(
-                f"{self.folder.path} was trained without raw text, so it needs tokens: "
-                "give it a .tok.txt or annotated file, or call parse_tokens"
-            )
-        return self.folder.segmenter
+        return self.folder.need_segmenter()
 
     def __call__(self, text: str, *, confidence: bool = False) -> Document:
         [document] = self.pipe([text], confidence=confidence)

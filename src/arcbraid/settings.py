@@ -26,6 +26,10 @@ class WordSettings(Section):
     """Wider vectors are cut to this by PCA."""
     buckets: Width = 32768
     """Rows of the table that forms, shapes and affixes are hashed into."""
+    encoder: str | None = None
+    """A Hugging Face encoder, by name or folder. It is fine-tuned, and replaces the vectors."""
+    window: Width = 192
+    """The most subword pieces that the encoder reads at once."""
 
 
 class FastSettings(Section):
@@ -137,7 +141,9 @@ class Phase(Section):
     objective: Literal["oracle", "goldish", "reinforce", "hinge"] = "oracle"
     """The `peng2017` network has `hinge` alone, and by default."""
     epochs: Annotated[float, Field(gt=0)] | None = None
-    """By default, enough for the size of the corpus."""
+    """By default, as many as make `updates`, within `epoch_range`."""
+    updates: Count = 6000
+    epoch_range: tuple[Count, Count] = (30, 150)
     share: Annotated[float, Field(gt=0)] = 1.0
     """This phase's part of `max_minutes`, relative to the other phases."""
     learning_rate: Annotated[float, Field(gt=0)] = 0.015
@@ -172,6 +178,10 @@ class TrainingSettings(Section):
     clip: Annotated[float, Field(gt=0)] = 5.0
     batch_words: Annotated[int, Field(ge=1, le=40_000)] | None = None
     """By default, fitted to the size of the corpus."""
+    accumulation: Count = 1
+    """Work through each batch in so many parts, which saves memory."""
+    encoder_rate: Annotated[float, Field(ge=0)] = 0.015
+    """The learning rate of `words.encoder`, as a share of the phase's."""
     settled: Share = 0.97
     """Stands in for `decoding.settled`, since a model is surer of the corpus that it learns."""
     hiding: Share = 0.3
@@ -181,6 +191,8 @@ class TrainingSettings(Section):
     select: tuple[str, ...] = ()
     """The layers, or kinds of layer, whose mean dev F1 picks the best weights. By default, all."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    gold_share: Rate = 0.2
+    """With a teacher, the gold sentences are repeated to make up about this much of an epoch."""
     fine_tuning: Annotated[float, Field(gt=0)] = 0.15
     """With an initial model, every learning rate is multiplied by this."""
     reinforcement: ReinforcementSettings = ReinforcementSettings()
@@ -206,6 +218,13 @@ class Settings(Section):
     decoding: DecodingSettings = DecodingSettings()
     training: Annotated[TrainingSettings, Field(validate_default=True)] = TrainingSettings()
     layers: dict[str, LayerSettings] = {}
+
+    @field_validator("network")
+    @classmethod
+    def _fit_words(cls, network: NetworkSettings, info: ValidationInfo) -> NetworkSettings:
+        if network.kind == "bernard2021" and info.data.get("words", WordSettings()).encoder:
+            raise ValueError("the bernard2021 network takes frozen vectors, and no words.encoder")
+        return network
 
     @field_validator("training")
     @classmethod

@@ -15,6 +15,7 @@ from arcbraid.runtime.folder import BUNDLED, ModelFolder
 from arcbraid.runtime.inventory import Inventory, Labels, collate
 from arcbraid.runtime.readout import Readout
 from arcbraid.runtime.windows import in_order, windows
+from arcbraid.settings import WordSettings
 
 TOKENIZER = ModelFolder().tokenizer
 
@@ -26,19 +27,29 @@ def rows_of(featurizer, forms):
 
 @given(st.lists(st.text(st.characters(), max_size=40), min_size=1, max_size=6))
 def test_the_features_of_a_word_do_not_depend_on_other_words(forms):
-    together = rows_of(features.Featurizer(TOKENIZER, 4096), forms)
-    assert together == [rows_of(features.Featurizer(TOKENIZER, 4096), [form])[0] for form in forms]
+    together = rows_of(features.Featurizer(TOKENIZER, WordSettings(buckets=4096)), forms)
+    assert together == [
+        rows_of(features.Featurizer(TOKENIZER, WordSettings(buckets=4096)), [form])[0]
+        for form in forms
+    ]
 
 
 def test_pieces_are_the_first_three_and_the_last():
     forms = ["cat", "unzorblatifiable", "\u200b", "U.S."]
-    for form, row in zip(forms, rows_of(features.Featurizer(TOKENIZER, 4096), forms), strict=True):
+    for form, row in zip(
+        forms,
+        rows_of(features.Featurizer(TOKENIZER, WordSettings(buckets=4096)), forms),
+        strict=True,
+    ):
         ids = [each + 1 for each in TOKENIZER.ids([form])[0]]
         assert row[:4] == [*ids[:3], *ids[3:][-1:], 0, 0, 0, 0][:4]
 
 
 def test_words_share_the_features_that_they_have_in_common():
-    rows = rows_of(features.Featurizer(None, 1 << 20), ["Walking", "Wasting", "don’t", "don't"])
+    rows = rows_of(
+        features.Featurizer(None, WordSettings(buckets=1 << 20)),
+        ["Walking", "Wasting", "don’t", "don't"],
+    )
     same = [a == b for a, b in zip(rows[0][4:], rows[1][4:], strict=True)]
     assert same == [False, True, True, True, False, True, True, True, False, False]
     assert rows[2] == rows[3]
@@ -46,7 +57,7 @@ def test_words_share_the_features_that_they_have_in_common():
 
 def test_a_full_cache_starts_again(monkeypatch):
     monkeypatch.setattr(features, "_CACHED_TYPES", 8)
-    featurizer = features.Featurizer(None, 4096)
+    featurizer = features.Featurizer(None, WordSettings(buckets=4096))
     first = rows_of(featurizer, list("abcd"))
     rows_of(featurizer, list("efga"))
     assert rows_of(featurizer, list("abcd")) == first

@@ -18,7 +18,7 @@ from arcbraid.cli.parse_shards import parse_shards
 from arcbraid.cli.serve import serve
 from arcbraid.cli.show import show
 from arcbraid.cli.similarity import similarity
-from arcbraid.cli.train import train
+from arcbraid.cli.train import distill, train
 from arcbraid.errors import ArcbraidError
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ app = typer.Typer(
 app.command()(parse)
 app.command()(parse_shards)
 app.command()(train)
+app.command()(distill)
 app.command()(experiment)
 app.command()(info)
 app.command()(show)

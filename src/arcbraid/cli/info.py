@@ -33,10 +33,16 @@ def info(
     console = Console(markup=False, highlight=False, emoji=False)
     for line in (
         f"Model     {folder.path} (format {manifest.format}, {manifest.network.kind} network)",
+        *([f"Encoder   {manifest.words.encoder}"] if manifest.words.encoder else []),
         f"Input     {'raw text or tokens' if folder.segmenter else 'tokens only'}",
         f"Training  {', '.join(run['train'])}",
         f"          {run['sentences']:,} sentences, {run['words']:,} words, "
         f"{run['epochs']} epochs, {run['minutes']} minutes",
+        *(
+            [f"Distilled {run['labelled_words']:,} words labelled by {run['teacher']}"]
+            if run.get("teacher")
+            else []
+        ),
         f"Dev       {', '.join(run['dev'])}",
     ):
         console.print(line, soft_wrap=True)

@@ -17,7 +17,7 @@ from arcbraid.network.parts import (
     sum_rows,
 )
 from arcbraid.network.stages import Stages
-from arcbraid.network.words import VECTOR_SCALE, BiLstm, anchored
+from arcbraid.network.words import VECTOR_SCALE, BiLstm, Pretrained, anchored
 from arcbraid.runtime.features import PREFIXES
 from arcbraid.runtime.inventory import Inventory, Labels
 from arcbraid.settings import BernardSettings, WordSettings
@@ -27,9 +27,9 @@ _SHAPE, _PREFIX, _SUFFIX = 1, 2, 2 + PREFIXES  # columns of the hashed features
 
 
 def bernard_network(
-    settings: BernardSettings, words: WordSettings, inventory: Inventory, vectors: Tensor | None
+    settings: BernardSettings, words: WordSettings, inventory: Inventory, pretrained: Pretrained
 ) -> Stages:
-    encoder = BaseEncoder(settings, words, inventory, vectors)
+    encoder = BaseEncoder(settings, words, inventory, pretrained)
     step = Step(settings, encoder.width, inventory)
     for module in step.modules():
         if isinstance(module, Linear):  # The stack is deep, and has no shortcut for the signal.
@@ -48,9 +48,10 @@ class BaseEncoder(nn.Module):
         settings: BernardSettings,
         words: WordSettings,
         inventory: Inventory,
-        vectors: Tensor | None,
+        pretrained: Pretrained,
     ) -> None:
         super().__init__()
+        vectors = pretrained if isinstance(pretrained, Tensor) else None
         self.register_buffer("vectors", vectors)
         self.affixes = nn.Embedding(words.buckets, settings.affix_width)
         nn.init.normal_(self.affixes.weight, std=0.02)

@@ -20,7 +20,7 @@ from arcbraid.network.parts import (
     sum_rows,
 )
 from arcbraid.network.stages import Stages
-from arcbraid.network.words import BiLstm, WordEmbedder
+from arcbraid.network.words import BiLstm, Pretrained, WordEmbedder
 from arcbraid.runtime.inventory import Inventory, Labels
 from arcbraid.settings import FastSettings, WordSettings
 
@@ -28,9 +28,9 @@ _FARTHEST = 16  # Greater distances share one score.
 
 
 def fast_network(
-    settings: FastSettings, words: WordSettings, inventory: Inventory, vectors: Tensor | None
+    settings: FastSettings, words: WordSettings, inventory: Inventory, pretrained: Pretrained
 ) -> Stages:
-    encoder = Encoder(settings, words, inventory, vectors)
+    encoder = Encoder(settings, words, inventory, pretrained)
     return Stages({"encoder": encoder, "step": Step(settings, inventory)})
 
 
@@ -76,12 +76,12 @@ class Encoder(nn.Module):
         settings: FastSettings,
         words: WordSettings,
         inventory: Inventory,
-        vectors: Tensor | None,
+        pretrained: Pretrained,
     ) -> None:
         super().__init__()
         width = 2 * settings.lstm_width
         self.embed = WordEmbedder(
-            vectors,
+            pretrained,
             words.buckets,
             settings.feature_width,
             settings.input_width,
@@ -110,7 +110,8 @@ class Encoder(nn.Module):
         itself = self.bypass(nn.functional.dropout(words, self.context.dropout, self.training))
         memory = in_context + rows(itself, types.flatten())
         distances, mask = pair_layout(types, lengths)
-        return memory, *(score(in_context, distances, mask) for score in self.scorers)
+        paired = memory if self.embed.transformer else in_context
+        return memory, *(score(paired, distances, mask) for score in self.scorers)
 
 
 class Step(nn.Module):

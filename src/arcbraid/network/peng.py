@@ -4,13 +4,15 @@ The stage `encoder` reads the words and prunes. The stages `task0`, `task1`, ...
 one graph layer each, and share no weights.
 """
 
+from copy import deepcopy
+
 import torch
 from torch import Tensor, nn
 
 from arcbraid.network.fast import PairScorer, pair_layout
 from arcbraid.network.parts import ArcLabeller, Linear, Output, rows, small_embedding
 from arcbraid.network.stages import Stages
-from arcbraid.network.words import BiLstm, WordEmbedder
+from arcbraid.network.words import BiLstm, Pretrained, WordEmbedder
 from arcbraid.runtime.inventory import Inventory, Labels
 from arcbraid.settings import PengSettings, WordSettings
 
@@ -25,9 +27,9 @@ class PengStages(Stages):
         settings: PengSettings,
         words: WordSettings,
         inventory: Inventory,
-        vectors: Tensor | None,
+        pretrained: Pretrained,
     ) -> None:
-        encoder = Encoder(settings, words, inventory, vectors)
+        encoder = Encoder(settings, words, inventory, pretrained)
         super().__init__({"encoder": encoder})
         for task, labels in enumerate(inventory.arcs):
             self[f"task{task}"] = TaskScorer(settings, encoder.width, labels)
@@ -44,11 +46,11 @@ class TokenEmbedder(nn.Module):
         settings: PengSettings,
         words: WordSettings,
         inventory: Inventory,
-        vectors: Tensor | None,
+        pretrained: Pretrained,
     ) -> None:
         super().__init__()
         self.words = WordEmbedder(
-            vectors,
+            pretrained,
             words.buckets,
             settings.feature_width,
             settings.input_width,
@@ -73,7 +75,7 @@ class Encoder(nn.Module):
         settings: PengSettings,
         words: WordSettings,
         inventory: Inventory,
-        vectors: Tensor | None,
+        pretrained: Pretrained,
     ) -> None:
         super().__init__()
         input_width = settings.input_width + settings.tag_width * len(inventory.inputs)
@@ -83,11 +85,11 @@ class Encoder(nn.Module):
 
         tasks = len(inventory.arcs)
         embedders = [
-            TokenEmbedder(settings, words, inventory, vectors)
+            TokenEmbedder(settings, words, inventory, deepcopy(pretrained))
             for _ in range(tasks if settings.sharing == "none" else 1)
         ]
         for embedder in embedders[1:]:  # The frozen vectors are stored once.
-            embedder.words.register_buffer("vectors", vectors, persistent=False)
+            embedder.words.register_buffer("vectors", embedder.words.vectors, persistent=False)
         self.embedders = nn.ModuleList(embedders)
         self.shared = None if settings.sharing == "none" else lstm()
         self.own = nn.ModuleList(lstm() for _ in range(tasks * (settings.sharing != "shared")))

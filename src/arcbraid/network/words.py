@@ -4,7 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from arcbraid.network.parts import Linear, drop_units, rows
+from arcbraid.network.transformer import Transformer
 from arcbraid.runtime.features import FEATURES
+
+Pretrained = Tensor | Transformer | None
+"""What is known of words before training: a table of frozen vectors, or a whole encoder."""
 
 VECTOR_SCALE = 1 / 32
 """Frozen vectors have unit variance, and are stored as int8 in steps of this."""
@@ -14,23 +18,28 @@ _SATURATED = 20.0  # sigmoid and tanh are exactly 1 here
 
 
 class WordEmbedder(nn.Module):
-    """Frozen subword vectors and hashed features, as one vector within [-1, 1] for each type."""
+    """Pretrained vectors and hashed features, as one vector within [-1, 1] for each type."""
 
     vectors: Tensor | None
 
     def __init__(
-        self, vectors: Tensor | None, buckets: int, feature_width: int, width: int, dropout: float
+        self, pretrained: Pretrained, buckets: int, feature_width: int, width: int, dropout: float
     ) -> None:
         super().__init__()
+        vectors = pretrained if isinstance(pretrained, Tensor) else None
+        self.transformer = pretrained if isinstance(pretrained, Transformer) else None
         self.register_buffer("vectors", vectors)  # [1 + pieces, vector width]; row 0 is zero
         self.features = nn.Embedding(buckets, feature_width)
         nn.init.normal_(self.features.weight, std=0.02)
-        frozen_width = 0 if vectors is None else 2 * vectors.shape[1]
-        self.project = Linear(frozen_width + feature_width, width - 2)
+        known_width = 0 if vectors is None else vectors.shape[1]
+        known_width = self.transformer.width if self.transformer else known_width
+        self.project = Linear(2 * known_width + feature_width, width - 2)
         self.norm = nn.LayerNorm(width - 2)
         self.dropout = dropout
 
     def forward(self, pieces: Tensor, features: Tensor) -> Tensor:
+        if self.transformer:
+            features, ends = features[:, :FEATURES], features[:, FEATURES:]
         if self.training:
             # The form goes more often, since at parsing time it is the feature most often new.
             rates = torch.full((FEATURES,), self.dropout, device=features.device)
@@ -45,6 +54,9 @@ class WordEmbedder(nn.Module):
             if self.training:
                 scale = scale * (torch.rand_like(scale) >= self.dropout)
             parts += [vectors[:, 0] * scale, vectors.sum(1) * (scale / counts)]
+        if self.transformer:
+            in_context = rows(self.transformer(pieces), ends.flatten())
+            parts.append(in_context.reshape(-1, 2 * self.transformer.width))
         return anchored(0.3 * self.norm(self.project(torch.cat(parts, 1))))
 
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from arcbraid.decoding.arrays import Ints
 from arcbraid.decoding.state import Grid
+from arcbraid.runtime.piece_windows import piece_windows
 from arcbraid.runtime.subwords import Subwords
+from arcbraid.settings import WordSettings
 
 PIECES = 4
 """Subword pieces kept of a word: the first three and the last. Id 0 is no piece."""
@@ -28,13 +30,29 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "…": "
 
 
 class Featurizer:
-    def __init__(self, tokenizer: Subwords | None, buckets: int) -> None:
+    def __init__(self, tokenizer: Subwords | None, settings: WordSettings) -> None:
         self.tokenizer = tokenizer
-        self.buckets = buckets
+        self.buckets, self.window = settings.buckets, settings.window
+        self._frame = None
+        if tokenizer and settings.encoder:
+            opening, closing = (1 + np.array(ids, np.int64) for ids in tokenizer.frame())
+            self._frame = opening, closing
         self._lock = threading.Lock()
         self._rows: dict[str, int] = {}
         self._table = np.zeros((_CACHED_TYPES, PIECES + FEATURES), np.int32)
         self._table[_ROOT, PIECES:] = 1
+
+    def sizes(self, sentences: Sequence[Sequence[str]]) -> Ints:
+        """What to batch sentences by: their words, or for a transformer their pieces."""
+        if not self._frame:
+            return np.fromiter(map(len, sentences), np.int64, len(sentences))
+        sizes = np.ones(len(sentences), np.int64)
+        with self._lock:
+            for index, forms in enumerate(sentences):
+                self._learn(forms)
+                pieces = self._table[[self._rows[form] for form in forms], :PIECES]
+                sizes[index] += max(len(forms), np.count_nonzero(pieces))
+        return sizes
 
     def inputs(self, sentences: Sequence[Sequence[str]], grid: Grid) -> dict[str, Ints]:
         forms = list(chain.from_iterable(sentences))
@@ -49,9 +67,14 @@ class Featurizer:
             is_first = first[rows] == places
             table = self._table[rows[is_first]].astype(np.int64)
         types = (np.cumsum(is_first) - 1)[first[rows]]
+        pieces, features = table[:, :PIECES], table[:, PIECES:]
+        if self._frame:  # A transformer reads words in context, so each is a type of its own.
+            in_order = pieces[types].reshape(-1, grid.width, PIECES)
+            pieces, ends = piece_windows(in_order, self._frame, self.window)
+            features, types = np.hstack([features[types], ends]), places
         return {
-            "pieces": table[:, :PIECES],  # [U, PIECES], for the U types of the batch
-            "features": table[:, PIECES:],  # [U, FEATURES]
+            "pieces": pieces,  # [U, PIECES] for the U types of the batch, or windows [N, L]
+            "features": features,  # [U, FEATURES], and then two places in the windows
             "types": types.reshape(-1, grid.width),  # [B, T]
             "lengths": grid.lengths,  # [B]
         }

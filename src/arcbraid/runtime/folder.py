@@ -21,6 +21,7 @@ BUNDLED = Path(__file__).parents[1] / "models" / "en"
 MANIFEST = "model.json"
 LABELS = "labels.json"
 TOKENIZER = "tokenizer.json"
+TRANSFORMER = "transformer.json"
 WEIGHTS = "weights.safetensors"
 SEGMENTER = "segmenter.json"
 LOG = "training.jsonl"
@@ -90,6 +91,14 @@ class ModelFolder:
     @cached_property
     def segmenter(self) -> Segmenter | None:
         return Segmenter.load(self.path) if SEGMENTER in self.manifest.checksums else None
+
+    def need_segmenter(self) -> Segmenter:
+        if self.segmenter is None:
+            raise ModelError(
+                f"{self.path} was trained without raw text, so it needs tokens: "
+                "give it a .tok.txt or annotated file, or call parse_tokens"
+            )
+        return self.segmenter
 
     def stages(self) -> dict[str, bytes]:
         """The ONNX graph of each stage of the network."""

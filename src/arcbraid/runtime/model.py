@@ -66,7 +66,7 @@ class Model:
 
     @classmethod
     def open(cls, folder: ModelFolder) -> "Model":
-        featurizer = Featurizer(folder.tokenizer, folder.manifest.words.buckets)
+        featurizer = Featurizer(folder.tokenizer, folder.manifest.words)
         network = OnnxNetwork(folder.stages())
         decoder = decoder_for(folder.manifest.network, folder.inventory)
         return cls(folder.inventory, featurizer, network, folder.manifest.decoding, decoder)
@@ -77,22 +77,23 @@ class Model:
 
     def annotate(self, jobs: Sequence[Job], confidence: bool = False) -> list[Sentence]:
         """Fill in each sentence's layers, from its forms and from what is given alone."""
-        lengths = np.array([0 if job.skip else len(job.sentence.forms) for job in jobs], np.int64)
-        order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
-        for indices in batches(order, lengths, BATCH_POSITIONS):
-            batch = [jobs[index].sentence for index in indices]
-            grid = Grid(lengths[indices])
-            given = known = None
-            if any(jobs[index].given for index in indices):
-                given = [
-                    jobs[index].given or Sentence(jobs[index].sentence.forms) for index in indices
-                ]
-                known = collate(list(map(self.inventory.encode, given)), grid)
-            inputs = self.featurizer.inputs([sentence.forms for sentence in batch], grid)
-            layers = self.inventory.layers
-            state = self.decoder(self.network, inputs, grid, layers, self.decoding, known)
-            self._readout.fill(batch, state, given, confidence)
+        due = [job for job in jobs if job.sentence.forms and not job.skip]
+        sizes = self.featurizer.sizes([job.sentence.forms for job in due])
+        for indices in batches(np.argsort(sizes, kind="stable"), sizes, BATCH_POSITIONS):
+            self._annotate_batch([due[index] for index in indices], confidence)
         return [job.sentence for job in jobs]
+
+    def _annotate_batch(self, jobs: Sequence[Job], confidence: bool) -> None:
+        forms = [job.sentence.forms for job in jobs]
+        grid = Grid(list(map(len, forms)))
+        given = known = None
+        if any(job.given for job in jobs):
+            given = [job.given or Sentence(job.sentence.forms) for job in jobs]
+            known = collate(list(map(self.inventory.encode, given)), grid)
+        inputs = self.featurizer.inputs(forms, grid)
+        layers = self.inventory.layers
+        state = self.decoder(self.network, inputs, grid, layers, self.decoding, known)
+        self._readout.fill([job.sentence for job in jobs], state, given, confidence)
 
     def reparse(self, sentences: Sequence[Sentence], confidence: bool = False) -> list[Sentence]:
         """New sentences with the same words. Only a model that reads tags is shown any."""

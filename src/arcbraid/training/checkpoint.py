@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from arcbraid.errors import ModelError, SettingsError
+from arcbraid.errors import CheckpointError
 
 Weights = dict[str, Tensor]
 
@@ -57,11 +57,12 @@ class Checkpoint:
                 notes = file.metadata()
             tensors = safetensors.torch.load(path.read_bytes())
         except safetensors.SafetensorError as error:
-            raise ModelError(f"{path} is damaged ({error}); start again with --overwrite") from None
+            problem = f"{path} is damaged ({error})"
+            raise CheckpointError(problem, "start again with --overwrite") from None
         if notes["fingerprint"] != fingerprint:
-            raise SettingsError(
-                f"{path.parent} is from a run with other files, settings or seed; repeat that "
-                "run's options with --resume, or start again with --overwrite"
+            raise CheckpointError(
+                f"{path.parent} is from a run with other files, settings or seed",
+                "repeat that run's options with --resume, or start again with --overwrite",
             )
         checkpoint = cls(path, fingerprint, Position(**json.loads(notes["position"])))
         for key, tensor in tensors.items():

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -33,15 +34,20 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
     return merged
 
 
-def load_settings(preset: str, config: Config, inherited: Mapping[str, Any]) -> Settings:
-    """`config` overrides what is inherited from a model, which overrides the preset."""
+def load_settings(
+    preset: str,
+    config: Config,
+    inherited: Mapping[str, Any],
+    options: Mapping[str, Any] | None = None,
+) -> Settings:
+    """In rising order of force: the preset, what a model hands on, `config`, and options."""
     if preset not in PRESETS:
         raise SettingsError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     is_file = isinstance(config, str | Path)
     changes = read_toml(config) if isinstance(config, str | Path) else config or {}
     defaults = merge({"network": {"kind": "fast"}}, read_toml(PRESETS[preset]))
     try:
-        return Settings.model_validate(merge(merge(defaults, inherited), changes))
+        return Settings.model_validate(reduce(merge, [inherited, changes, options or {}], defaults))
     except ValidationError as error:
         source = config if is_file else "config"
         raise SettingsError(f"{source}: {explain(error)}; see docs/settings.md") from None

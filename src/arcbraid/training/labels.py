@@ -21,21 +21,20 @@ def build_inventory(
     corpus: Corpus, overrides: Mapping[str, LayerSettings], inherited: Inventory | None
 ) -> Inventory:
     """An inherited model's layers and labels keep their places, and new ones follow."""
-    labels = {each.layer.name: each for each in inherited.labels} if inherited else {}
-    for name, override in overrides.items():
-        if override.skip and name in labels:
-            raise SettingsError(f"layers.{name}: a layer of the initial model cannot be skipped")
+    handed_on = {each.layer.name: each for each in inherited.labels} if inherited else {}
+    skipped = {name for name, override in overrides.items() if override.skip}
+    labels = {name: each for name, each in handed_on.items() if name not in skipped}
     for layer in corpus.layers:
-        if overrides.get(layer.name, LayerSettings()).skip:
+        if layer.name in skipped:
             continue
         own = labels.setdefault(layer.name, Labels(layer))
         if own.layer.kind != layer.kind:
-            raise InputError(f"{layer.name!r} is a {own.layer.kind} layer in the initial model")
+            raise InputError(f"{layer.name!r} is a {own.layer.kind} layer in the given model")
         if own.names:
             own.layer = still_true(own.layer, corpus.sentences)
 
     present = {layer.name for layer in corpus.layers}
-    if unknown := sorted(set(overrides) - present - set(labels)):
+    if unknown := sorted(set(overrides) - present - set(handed_on)):
         raise SettingsError(
             f"layers.{unknown[0]}: no such layer; the files have {', '.join(sorted(present))}"
         )

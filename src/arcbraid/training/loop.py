@@ -19,8 +19,6 @@ from arcbraid.training.report import Report
 
 _WARM_UP = 0.03
 _CHECKPOINT_SECONDS = 60
-# A default phase makes about this many updates, within these bounds on epochs.
-_UPDATES, _FEWEST_EPOCHS, _MOST_EPOCHS = 6000, 30, 150
 
 
 @dataclass
@@ -38,7 +36,7 @@ class Loop:
     def __post_init__(self) -> None:
         self.network, self.settings = self.setup.network, self.setup.settings
         self.examples = self.setup.examples
-        self._saved_at = self.clock()
+        self._next_save = self.clock() + _CHECKPOINT_SECONDS
         self._evaluation_seconds = 0.0
 
     def run(self) -> None:
@@ -68,7 +66,7 @@ class Loop:
         start = position.phase_start = position.phase_start or self.clock()
         share = phase.share / sum(each.share for each in phases_left)
         per_epoch = self.examples.batches_per_epoch
-        epochs = phase.epochs or np.clip(_UPDATES / per_epoch, _FEWEST_EPOCHS, _MOST_EPOCHS)
+        epochs = phase.epochs or np.clip(phase.updates / per_epoch, *phase.epoch_range)
 
         def progress() -> float:
             """By updates or by time, whichever is further on."""
@@ -95,35 +93,36 @@ class Loop:
                 if done == 1 or position.stale_evaluations == phase.patience:
                     return
                 self._save(optimizers)
-            elif self.clock() > self._saved_at + _CHECKPOINT_SECONDS:
+            elif self.clock() > self._next_save:
                 self._save(optimizers)
 
     def _update(
         self, objective: torch.nn.Module, optimizers: Sequence[torch.optim.Optimizer], rate: float
     ) -> None:
         began = time.perf_counter()
-        position = self.checkpoint.position
+        position, training = self.checkpoint.position, self.settings.training
         number = position.updates * self.replicas.count + self.replicas.rank
         random = np.random.default_rng([self.examples.seed, position.phase, number])
         torch.manual_seed(random.integers(1 << 62))
-        # Replicas share a batch, so that they make the same updates as one process would.
-        batch = self.examples.batch(position.updates, self.replicas.rank, self.replicas.count)
         # Under dropout a policy errs more than it will in parsing, and is rewarded for abstaining.
-        phase = self.settings.training.phases[position.phase]
+        phase = training.phases[position.phase]
         self.network.begin_training(dropout=phase.objective != "reinforce")
-        with self._precision():
-            loss = objective(batch, random)
-        (loss.total * self.replicas.count / self.examples.batch_words).backward()
+        # Replicas share a batch, so that they make the same updates as one process would.
+        share = self.replicas.rank, self.replicas.count
+        for batch in self.examples.parts(position.updates, *share, training.accumulation):
+            with self._precision():
+                loss = objective(batch, random)
+            (loss.total * self.replicas.count / self.examples.batch_words).backward()
         norm = torch.nn.utils.clip_grad_norm_(
-            self.network.parameters(), self.settings.training.clip, foreach=True
+            self.network.parameters(), training.clip, foreach=True
         )
         if not norm.isfinite():
             raise SettingsError("training has diverged; lower the phase's learning_rate")
         for optimizer in optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate
+                group["lr"] = rate * group.get("share", 1)
             optimizer.step()
-            optimizer.zero_grad()
+            optimizer.zero_grad(set_to_none=False)  # Fresh memory costs a page fault a page.
 
         words = self.examples.words_in(position.updates)
         position.updates += 1
@@ -150,7 +149,7 @@ class Loop:
             "phase": position.phase,
             "objective": phase.objective,
             "seconds": round(self.clock(), 1),
-            "epoch": round(position.words / self.examples.words, 2),
+            "epoch": round(position.words / self.examples.words_per_epoch, 2),
             "updates": position.updates,
             "learning_rate": round(rate, 8),
         }
@@ -167,5 +166,7 @@ class Loop:
             return
         self.checkpoint.weights = self._weights()
         self.checkpoint.optimizers = optimizer_tensors(optimizers)
-        self._saved_at = self.checkpoint.position.seconds = self.clock()
+        began = self.checkpoint.position.seconds = self.clock()
         self.checkpoint.save()
+        # A transformer's checkpoint takes seconds to write.
+        self._next_save = began + max(_CHECKPOINT_SECONDS, 100 * (self.clock() - began))

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from arcbraid.network.parts import Output
+from arcbraid.network.transformer import transformers_in
 from arcbraid.settings import TrainingSettings
 
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
@@ -56,8 +57,13 @@ def _orthogonalise(x: Tensor) -> Tensor:
 def build_optimizers(
     network: nn.Module, settings: TrainingSettings, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
+    """Each group's `share` says how much of the learning rate it gets."""
     hidden, tables, vectors = [], [], []
+    transformers = transformers_in(network)
+    pretrained = set(transformers.modules())
     for module in network.modules():
+        if module in pretrained:
+            continue
         is_hidden = isinstance(module, nn.Linear | nn.LSTM) and not isinstance(module, Output)
         for parameter in module.parameters(recurse=False):
             if parameter.dim() == 1:
@@ -69,6 +75,7 @@ def build_optimizers(
     groups: list[dict[str, Any]] = [
         {"params": tables, "weight_decay": settings.weight_decay},
         {"params": vectors, "weight_decay": 0.0},
+        {"params": transformers.parameters(), "weight_decay": 0.0, "share": settings.encoder_rate},
     ]
     adam = torch.optim.AdamW(groups, betas=settings.betas, fused=True)
     return [adam, Muon(hidden, settings.weight_decay, dtype)] if hidden else [adam]

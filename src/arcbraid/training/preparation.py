@@ -14,7 +14,7 @@ from arcbraid.annotation import Layer, Sentence
 from arcbraid.errors import InputError, SettingsError
 from arcbraid.formats import Corpus, read_corpus
 from arcbraid.network import Stages, build_network
-from arcbraid.network.stored import stored_vectors, stored_weights
+from arcbraid.network.stored import stored_pretrained, stored_weights
 from arcbraid.parser import MAX_WORDS, Parser, too_long
 from arcbraid.runtime.features import Featurizer
 from arcbraid.runtime.folder import ModelFolder
@@ -25,7 +25,8 @@ from arcbraid.training.config import Config, load_settings
 from arcbraid.training.examples import Examples
 from arcbraid.training.joint import build_joint_inventory, pruner_recall
 from arcbraid.training.labels import build_inventory, still_true, warn_of_unseen_labels
-from arcbraid.training.vectors import load_vectors
+from arcbraid.training.pretrained import load_pretrained
+from arcbraid.training.teacher import Teacher
 
 
 @dataclass
@@ -67,16 +68,20 @@ def prepare(
     config: Config,
     init: str | Path | None,
     seed: int,
+    teacher: Teacher | None = None,
+    encoder: str | Path | None = None,
 ) -> Setup:
     initial = ModelFolder(init) if init else None
-    settings = _settings(preset, config, initial)
+    settings = _settings(preset, config, initial, encoder)
+    if teacher and settings.network.kind == "peng2017":
+        raise SettingsError("the peng2017 presets learn from gold alone; choose another preset")
+    inherited = initial.inventory if initial else teacher.inventory() if teacher else None
     several_roots = any(
         layer.several_roots
-        for layer in [*settings.layers.values(), *(initial.inventory.layers if initial else ())]
+        for layer in [*settings.layers.values(), *(inherited.layers if inherited else ())]
     )
     corpus, held_out = _read(train, several_roots), _read(dev, several_roots)
     sentences = _with_lacking_layers(corpus, initial) if initial else corpus.sentences
-    inherited = initial.inventory if initial else None
     if settings.network.kind == "peng2017":
         inventory = build_joint_inventory(corpus, settings.network, settings.layers, inherited)
     else:
@@ -87,13 +92,17 @@ def prepare(
 
     torch.manual_seed(seed)
     weights = stored_weights(initial) if initial else {}
-    tokenizer, vectors = (
-        (initial.tokenizer, stored_vectors(weights)) if initial else load_vectors(settings.words)
-    )
-    network = build_network(settings.network, settings.words, inventory, vectors)
+    if initial:
+        tokenizer, pretrained = initial.tokenizer, stored_pretrained(initial, weights)
+    else:
+        tokenizer, pretrained = load_pretrained(settings.words)
+    network = build_network(settings.network, settings.words, inventory, pretrained)
     network.adopt(weights)
-    featurizer = Featurizer(tokenizer, settings.words.buckets)
-    examples = Examples(sentences, inventory, featurizer, settings.training.batch_words, seed)
+    featurizer = Featurizer(tokenizer, settings.words)
+    # A dev sentence among the texts would make the dev scores too good.
+    known = {tuple(each.forms) for each in [*corpus.sentences, *held_out.sentences]}
+    labelled = teacher.label(known) if teacher else ()
+    examples = Examples(sentences, inventory, featurizer, settings.training, seed, labelled)
     settings = _fit_decoding(settings, examples)
     decoder = decoder_for(settings.network, inventory)
     model = Model(inventory, featurizer, network.infer, settings.decoding, decoder)
@@ -110,13 +119,17 @@ def prepare(
     )
 
 
-def _settings(preset: str, config: Config, initial: ModelFolder | None) -> Settings:
+def _settings(
+    preset: str, config: Config, initial: ModelFolder | None, encoder: str | Path | None
+) -> Settings:
+    options = {"words": {"encoder": str(encoder)}} if encoder else {}
     if not initial:
-        return load_settings(preset, config, {})
+        return load_settings(preset, config, {}, options)
     manifest = initial.manifest
-    settings = load_settings(
-        preset, config, manifest.model_dump(include={"words", "network", "decoding"})
-    )
+    inherited = manifest.model_dump(include={"words", "network", "decoding"})
+    # How much dropout is needed depends on the corpus.
+    inherited["network"] = {k: v for k, v in inherited["network"].items() if "dropout" not in k}
+    settings = load_settings(preset, config, inherited, options)
     for section in ("words", "network"):
         own, theirs = getattr(settings, section), getattr(manifest, section)
         if changed := [
@@ -124,6 +137,11 @@ def _settings(preset: str, config: Config, initial: ModelFolder | None) -> Setti
         ]:
             raise SettingsError(
                 f"{section}.{changed[0]} is fixed by the initial model; leave it out"
+            )
+    for layer in initial.inventory.layers:
+        if layer.name in settings.layers and settings.layers[layer.name].skip:
+            raise SettingsError(
+                f"layers.{layer.name}: a layer of the initial model cannot be skipped"
             )
     return settings
 

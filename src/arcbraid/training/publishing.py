@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from arcbraid import scoring
-from arcbraid.runtime.folder import Manifest, write_folder
+from arcbraid.network.transformer import Transformer
+from arcbraid.runtime.folder import TRANSFORMER, Manifest, write_folder
 from arcbraid.runtime.sessions import OnnxNetwork
 from arcbraid.training.calibration import fit_calibration, outcomes
 from arcbraid.training.export import export
@@ -18,7 +19,7 @@ _SAMPLE_WORDS = 5000  # enough to find the range of every activation
 
 def publish(setup: Setup, record: dict[str, Any], folder: Path) -> Scores:
     """Write the model into a folder, and return its dev scores."""
-    sample = setup.train[:: 1 + setup.examples.words // _SAMPLE_WORDS]
+    sample = setup.train[:: 1 + sum(map(len, setup.train)) // _SAMPLE_WORDS]
     stages = export(setup.network, setup.model, sample, folder)
     model = replace(setup.model, network=OnnxNetwork(stages))
     # A layer that dev lacks keeps the calibration that it came with.
@@ -36,6 +37,8 @@ def publish(setup: Setup, record: dict[str, Any], folder: Path) -> Scores:
     words = settings.words
     if words.vectors.startswith("file:"):  # A shared model should not tell of its maker's folders.
         words = words.model_copy(update={"vectors": f"file:{Path(words.vectors[5:]).name}"})
+    if words.encoder and Path(words.encoder).exists():
+        words = words.model_copy(update={"encoder": Path(words.encoder).resolve().name})
     manifest = Manifest(
         words=words,
         network=settings.network,
@@ -43,5 +46,9 @@ def publish(setup: Setup, record: dict[str, Any], folder: Path) -> Scores:
         training=record,
         scores=scores,
     )
+    if transformer := next(
+        (m for m in setup.network.modules() if isinstance(m, Transformer)), None
+    ):
+        (folder / TRANSFORMER).write_text(transformer.definition(), "utf-8")
     write_folder(folder, manifest, model.inventory, model.featurizer.tokenizer)
     return scores

@@ -1,7 +1,7 @@
 """Rewriting an ONNX graph for int8, with scales that never depend on the batch."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -15,13 +15,30 @@ _WEIGHT_LIMIT = 64
 _LARGE_TABLE = 1 << 18
 
 
-def quantize(model: onnx.ModelProto, ranges: Mapping[str, tuple[float, float]]) -> None:
-    """`ranges` bounds the input of each linear layer, by the name of its weight."""
+class Range(NamedTuple):
+    """An input that one fixed scale suits."""
+
+    low: float
+    high: float
+
+
+class Channels(NamedTuple):
+    """A transformer's input, in which a few rows and columns dwarf the others."""
+
+    centre: Array  # [inputs]
+    spread: Array  # [inputs]
+
+
+def quantize(model: onnx.ModelProto, fits: Mapping[str, Range | Channels]) -> None:
+    """`fits` describes the input of each linear layer, by the name of its weight."""
     graph = model.graph
     rewriter = _Rewriter({each.name: numpy_helper.to_array(each) for each in graph.initializer})
     for node in graph.node:
-        if node.op_type == "Gemm" and node.input[1] in ranges:
-            rewriter.linear(node, *ranges[node.input[1]])
+        fit = fits.get(node.input[1]) if node.op_type == "Gemm" else None
+        if isinstance(fit, Range):
+            rewriter.linear(node, *fit)
+        elif isinstance(fit, Channels):
+            rewriter.linear_by_row(node, *fit)
         elif node.op_type == "LSTM":
             rewriter.lstm(node)
         elif node.op_type == "Gather" and rewriter.is_large_table(node.input[0]):
@@ -64,6 +81,28 @@ class _Rewriter:
             helper.make_node("MatMulIntegerToFloat", inputs, node.output, domain=_ORT)
         )
 
+    def linear_by_row(self, node: NodeProto, centre: Array, spread: Array) -> None:
+        """The columns are evened out by constants, and then each row gets a scale of its own."""
+        source, weight, *bias = node.input
+        step, zero = self._add(np.float32(1 / 127)), self._add(np.uint8(128))
+        if source not in self._quantized:
+            even = self._emit(
+                "Div", [self._emit("Sub", [source, self._add(centre)]), self._add(spread)]
+            )
+            peaks = self._emit("ReduceMax", [self._emit("Abs", [even])], axes=[1])
+            peaks = self._emit("Add", [peaks, self._add(np.float32(1e-9))])
+            integers = self._emit("QuantizeLinear", [self._emit("Div", [even, peaks]), step, zero])
+            self._quantized[source] = [integers, peaks]
+        integers, peaks = self._quantized[source]
+        matrix = self.arrays[weight].T
+        weights, scales = map(self._add, _by_column(matrix * spread[:, None]))
+        inputs = [integers, weights, step, scales, zero]
+        product = self._emit(
+            "Mul", [self._emit("MatMulIntegerToFloat", inputs, domain=_ORT), peaks]
+        )
+        offset = centre @ matrix + sum(self.arrays[name] for name in bias)
+        self.nodes.append(helper.make_node("Add", [product, self._add(offset)], node.output))
+
     def lstm(self, node: NodeProto) -> None:
         """The operator finds its own scales, which `network.words.AnchoredLstm` holds fixed."""
         inputs = [*node.input, *[""] * (8 - len(node.input))]
@@ -81,11 +120,13 @@ class _Rewriter:
 
     def lookup(self, node: NodeProto) -> None:
         table = self.arrays[node.input[0]]
-        scale = np.float32(np.abs(table).max() / 127)
-        integers = self._add(np.round(table / scale).astype(np.int8))
-        found = self._emit("Gather", [integers, node.input[1]])
+        scales = np.maximum(np.abs(table).max(1, keepdims=True), 1e-8) / 127
+        found, scale = (
+            self._emit("Gather", [self._add(each), node.input[1]])
+            for each in (np.round(table / scales).astype(np.int8), scales)
+        )
         cast = self._emit("Cast", [found], to=onnx.TensorProto.FLOAT)
-        self.nodes.append(helper.make_node("Mul", [cast, self._add(scale)], node.output))
+        self.nodes.append(helper.make_node("Mul", [cast, scale], node.output))
 
     def _add(self, array: Array | np.generic) -> str:
         name = f"int8_constant_{len(self.arrays)}"

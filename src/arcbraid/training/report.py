@@ -35,10 +35,12 @@ class Report:
         self._seconds += seconds
         self._totals.update({name: value * words for name, value in notes.items()})
 
-    def advance(self, objective: str, progress: float, phase_seconds: float) -> None:
+    def advance(self, stage: str, progress: float, phase_seconds: float) -> None:
         left = timedelta(seconds=round(phase_seconds * (1 - progress) / max(progress, 1e-9)))
-        pace = f"{self._words / max(self._seconds, 1e-9):,.0f} words/s, {left} left"
-        self.bar.update(self._task, description=objective, completed=progress, pace=pace)
+        pace = f"{self._words / self._seconds:,.0f} words/s, " if self._seconds else ""
+        self.bar.update(
+            self._task, description=stage, completed=progress, pace=f"{pace}{left} left"
+        )
 
     def evaluation(self, record: dict[str, Any], scores: Mapping[str, float], best: bool) -> None:
         """Close a stretch of updates with its dev F1 for each layer."""

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arcbraid import scoring
-from arcbraid.errors import SettingsError
+from arcbraid.errors import CheckpointError, SettingsError
 from arcbraid.files import atomic_folder
 from arcbraid.formats import split_source
 from arcbraid.network.stored import choose_device
-from arcbraid.runtime.folder import LOG, MANIFEST, SEGMENTER
+from arcbraid.runtime.folder import LOG, MANIFEST, SEGMENTER, ModelFolder
 from arcbraid.text import Segmenter, raw_text
 from arcbraid.training.checkpoint import Checkpoint
 from arcbraid.training.config import Config
@@ -21,10 +21,13 @@ from arcbraid.training.publishing import Scores, publish
 from arcbraid.training.replicas import join_replicas
 from arcbraid.training.report import Report
 from arcbraid.training.segmenter import train_segmenter
+from arcbraid.training.teacher import Teacher
 
 Sources = str | Path | Sequence[str | Path]
 
 _CHECKPOINT = "checkpoint.safetensors"
+_LABELS = "teacher-labels"
+_LABELLING_SHARE = 0.4
 _EXPORT_SECONDS = 4
 _SEGMENTER_SHARE = 0.1
 _SEGMENTER_SECONDS = 600
@@ -35,7 +38,11 @@ def train(
     dev: Sources,
     out: str | Path,
     *,
-    preset: str = "fast",
+    teacher: str | Path | None = None,
+    text: Sources = (),
+    cache: str | Path | None = None,
+    preset: str | None = None,
+    encoder: str | Path | None = None,
     config: Config = None,
     max_minutes: float | None = None,
     seed: int = 0,
@@ -48,25 +55,36 @@ def train(
 ) -> Scores:
     """Train on files given as `[NAME=]FILE`, write the model to `out`, and return its dev scores.
 
+    A `teacher` model labels the files in `text` as further examples, and keeps its labels in
+    `cache` if one is named. `encoder` is short for the setting `words.encoder`. The preset is by
+    default `accurate` with an encoder, `student` with a teacher, and otherwise `fast`.
+
     Until the model is whole, everything is kept in the folder `OUT.partial` beside it.
     """
     began = time.monotonic()
     if (max_minutes is not None and not max_minutes > 0) or seed < 0 or (threads or 0) < 0:
         raise SettingsError("max_minutes and threads must be above 0, and seed must be 0 or more")
-    train, dev = ([files] if isinstance(files, str | Path) else files for files in (train, dev))
+    train, dev, text = ([f] if isinstance(f, str | Path) else f for f in (train, dev, text))
+    if bool(teacher) != bool(text):
+        raise SettingsError("a teacher and the text for it to label go only together")
+    has_encoder = encoder or (init and ModelFolder(init).manifest.words.encoder)
+    preset = preset or ("accurate" if has_encoder else "student" if teacher else "fast")
     work = partial_folder(out)
     _check_destination(Path(out), work, resume, overwrite)
     tune_cpu(threads)
     with join_replicas(choose_device(device)) as replicas:
-        setup = prepare(train, dev, preset, config, init, seed)
         report = Report(work / LOG, quiet) if replicas.leads else Report(None, quiet=True)
-        names = ", ".join(layer.name for layer in setup.model.inventory.layers)
-        report.say(
-            f"Training {names} on {len(setup.train):,} sentences ({setup.examples.words:,} words)"
-        )
+        resuming, labeller = resume and (work / _CHECKPOINT).exists(), None
+        if teacher:
+            # A run that was short of time goes on with the labels that it had.
+            until = max_minutes and began + 60 * max_minutes * _LABELLING_SHARE * (not resuming)
+            labels = Path(cache or work / _LABELS)
+            labeller = Teacher(ModelFolder(teacher), text, labels, threads, replicas, report, until)
+        setup = prepare(train, dev, preset, config, init, seed, labeller, encoder)
+        report.say(_introduction(setup))
         fingerprint = setup.fingerprint()
         replicas.wait()  # All have looked at the destination before the leader changes it.
-        if replicas.leads and not (resume and (work / _CHECKPOINT).exists()):
+        if replicas.leads and not resuming:
             if resume:
                 report.say(
                     f"There is no checkpoint in {work}, so this run starts from the beginning"
@@ -91,11 +109,14 @@ def train(
         "train": [Path(split_source(source)[1]).name for source in train],
         "dev": [Path(split_source(source)[1]).name for source in dev],
         "sentences": len(setup.train),
-        "words": setup.examples.words,
+        "words": setup.examples.words - setup.examples.labelled_words,
+        "teacher": teacher and Path(teacher).resolve().name,
+        "text": [Path(source).name for source in text],
+        "labelled_words": setup.examples.labelled_words,
         "preset": preset,
         "init": setup.initial and setup.initial.path.name,
         "seed": seed,
-        "epochs": round(checkpoint.position.words / setup.examples.words, 1),
+        "epochs": round(checkpoint.position.words / setup.examples.words_per_epoch, 1),
         "minutes": round((time.monotonic() - began) / 60, 1),
         "settings": setup.settings.training.model_dump(mode="json"),
     }
@@ -115,6 +136,13 @@ def partial_folder(out: str | Path) -> Path:
     return Path(f"{Path(out).resolve()}.partial")
 
 
+def _introduction(setup: Setup) -> str:
+    names = ", ".join(layer.name for layer in setup.model.inventory.layers)
+    labelled = setup.examples.labelled_words
+    gold = f"{len(setup.train):,} sentences ({setup.examples.words - labelled:,} words)"
+    return f"Training {names} on {gold}" + f", and {labelled:,} labelled words" * bool(labelled)
+
+
 def _check_destination(out: Path, work: Path, resume: bool, overwrite: bool) -> None:
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         if not (out / MANIFEST).is_file():
@@ -125,18 +153,20 @@ def _check_destination(out: Path, work: Path, resume: bool, overwrite: bool) -> 
             )
     if (work / _CHECKPOINT).exists():
         if not (resume or overwrite):
-            raise SettingsError(
-                f"{work} holds an unfinished run; add --resume, or --overwrite to start again"
+            raise CheckpointError(
+                f"{work} holds an unfinished run", "add --resume, or --overwrite to start again"
             )
     elif work.exists() and any(
-        not file.name.startswith(("segmenter.", "checkpoint.")) for file in work.iterdir()
+        not file.name.startswith(("segmenter.", "checkpoint.", _LABELS)) for file in work.iterdir()
     ):
         raise SettingsError(f"{work} is needed for checkpoints; move it, or choose another --out")
 
 
 def _start_afresh(setup: Setup, work: Path, max_minutes: float | None) -> None:
-    shutil.rmtree(work, ignore_errors=True)
-    work.mkdir(parents=True)
+    work.mkdir(parents=True, exist_ok=True)
+    for file in work.iterdir():
+        if file.is_file():  # A teacher's labels stay.
+            file.unlink()
     seconds = 60 * max_minutes * _SEGMENTER_SHARE if max_minutes else _SEGMENTER_SECONDS
     if segmenter := _segmenter(setup, setup.examples.seed, seconds):
         segmenter.save(work)

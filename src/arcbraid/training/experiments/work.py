@@ -2,7 +2,6 @@
 
 import logging
 import multiprocessing
-import re
 import signal
 import sys
 import time
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from arcbraid.errors import ArcbraidError
+from arcbraid.errors import ArcbraidError, CheckpointError
 from arcbraid.files import atomic_text
 from arcbraid.formats import read_corpus
 from arcbraid.parser import load
@@ -52,11 +51,11 @@ class Worker:
             if not run.finished:
                 try:
                     self._do(run)
+                except CheckpointError as error:  # Its own remedy names options of `train`.
+                    remedy = f"to start it again, delete {run.folder}"
+                    raise ArcbraidError(f"{run}: {error.problem}; {remedy}") from None
                 except ArcbraidError as error:
-                    # `train` speaks of options that this command lacks.
-                    problem, *options = re.split(r"; [^;]*--overwrite", str(error))
-                    remedy = f"; to start it again, delete {run.folder}" if options else ""
-                    raise ArcbraidError(f"{run}: {problem}{remedy}") from None
+                    raise ArcbraidError(f"{run}: {error}") from None
         return True
 
     def _do(self, run: Run) -> None:

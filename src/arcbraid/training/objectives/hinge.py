@@ -132,8 +132,10 @@ class Hinge(Objective):
         unknown = features[types.flat[dropped]]
         unknown[:, 0] = 0
         types.flat[dropped] = len(features) + np.arange(len(dropped))
+        if not self.settings.words.encoder:  # A transformer still reads the word.
+            pieces = np.pad(pieces, ((0, len(dropped)), (0, 0)))
         return batch.inputs | {
-            "pieces": np.pad(pieces, ((0, len(dropped)), (0, 0))),
+            "pieces": pieces,
             "features": np.concatenate([features, unknown]),
             "types": types,
         }

@@ -1,0 +1,104 @@
+"""A teacher labels plain text for a student. The labels are kept, so no work is done twice."""
+
+import hashlib
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+from arcbraid import formats
+from arcbraid.annotation import Sentence
+from arcbraid.errors import InputError, Origin
+from arcbraid.files import display_name, open_text
+from arcbraid.parser import Parser
+from arcbraid.runtime.folder import ModelFolder
+from arcbraid.runtime.inventory import Inventory
+from arcbraid.training.replicas import Replicas
+from arcbraid.training.report import Report
+
+Forms = tuple[str, ...]
+
+LONGEST_SENTENCE = 200
+"""Anything longer is a table or a list, and costs more than it teaches."""
+_PART_SENTENCES = 1000
+
+
+@dataclass
+class Teacher:
+    folder: ModelFolder
+    texts: Sequence[str | Path]
+    cache: Path
+    threads: int | None
+    replicas: Replicas
+    report: Report
+    deadline: float | None
+    """The time by `time.monotonic` after which no more is labelled."""
+
+    @cached_property
+    def _parser(self) -> Parser:
+        return Parser(self.folder, self.threads, device=str(self.replicas.device))
+
+    def inventory(self) -> Inventory:
+        """The teacher's layers and labels, as a copy for the student to add to."""
+        labels = ModelFolder(self.folder.path).inventory.labels
+        return Inventory([replace(each, calibration=(1.0, 0.0)) for each in labels])
+
+    def label(self, excluded: Collection[Forms]) -> Iterator[Sentence]:
+        """Each distinct sentence of the texts that is not excluded, with the teacher's layers."""
+        parts = {self._file_for(part): part for text in self.texts for part in self._parts(text)}
+        # By hash, so that labelling that is cut short has drawn on all of the texts.
+        files = sorted(parts)
+        self._write_missing({file: parts[file] for file in files if not file.exists()})
+        seen = set(excluded)
+        for sentence in chain.from_iterable(formats.read(file) for file in files if file.exists()):
+            if (forms := tuple(sentence.forms)) not in seen:
+                seen.add(forms)
+                yield sentence
+
+    def _write_missing(self, parts: dict[Path, list[Forms]]) -> None:
+        self.replicas.wait()  # All have seen what is missing before any of it is written.
+        own = list(parts)[self.replicas.rank :: self.replicas.count]
+        if own:
+            self.cache.mkdir(parents=True, exist_ok=True)
+            words = sum(len(forms) for part in parts.values() for forms in part)
+            self.report.say(f"Labelling {words:,} words with {self.folder.path}")
+        began = time.monotonic()
+        with self.report.bar:
+            for done, file in enumerate(own):
+                if self.deadline is not None and time.monotonic() > self.deadline:
+                    self.report.say(f"There was time to label {done / len(own):.0%} of them")
+                    break
+                formats.write(self._parser.parse_tokens(iter(parts[file])), file)
+                self.report.advance("labelling", (done + 1) / len(own), time.monotonic() - began)
+        vars(self).pop("_parser", None)  # Training needs the memory.
+        self.replicas.wait()
+
+    def _parts(self, text: str | Path) -> Iterator[list[Forms]]:
+        found = dict.fromkeys(tuple(sentence.forms) for sentence in self._read(text))
+        usable = [forms for forms in found if 0 < len(forms) <= LONGEST_SENTENCE]
+        if not usable:
+            problem = f"has no sentence of 1 to {LONGEST_SENTENCE} words to label"
+            raise InputError(problem, Origin(display_name(text)))
+        for start in range(0, len(usable), _PART_SENTENCES):
+            yield usable[start : start + _PART_SENTENCES]
+
+    def _read(self, text: str | Path) -> Iterator[Sentence]:
+        format = formats.detect(text)
+        if format == "text":
+            with open_text(text) as lines:
+                yield from chain.from_iterable(self.folder.need_segmenter().stream(lines))
+        elif format == "jsonl":
+            for document in formats.read_documents(text, words_only=True):
+                raw = [] if document.sentences or not document.text else [document.text]
+                split = self.folder.need_segmenter().split(raw)[0] if raw else []
+                yield from document.sentences or split
+        else:
+            yield from formats.read(text, format, words_only=True)
+
+    def _file_for(self, part: list[Forms]) -> Path:
+        """Named by all that its content depends on."""
+        manifest = self.folder.manifest
+        key = ascii((manifest.checksums, manifest.decoding, part)).encode()
+        return self.cache / f"{hashlib.sha256(key).hexdigest()[:32]}.jsonl"
