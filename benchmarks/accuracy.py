@@ -4,26 +4,13 @@ python benchmarks/accuracy.py [--model DIR] UD_FILE [NAME=FILE...]
 """
 
 import argparse
-import tempfile
-from pathlib import Path
 
-from udtools import udeval
+from common import METRICS, official
 
 import arcbraid
 from arcbraid import Sentence, Tree, scoring
 from arcbraid.text import raw_text
 from arcbraid.training.calibration import calibration_error, outcomes
-
-METRICS = ["Words", "Sentences", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS", "ELAS"]
-
-
-def official(gold: list[Sentence], system: list[Sentence]) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [str(Path(folder, name)) for name in ("gold.conllu", "system.conllu")]
-        for sentences, path in zip((gold, system), paths, strict=True):
-            arcbraid.write(sentences, path)
-        scores = udeval.evaluate(*map(udeval.load_conllu_file, paths))
-    return {metric: 100 * scores[metric].f1 for metric in METRICS}
 
 
 def every_second_arc(sentence: Sentence, parity: int) -> Sentence:

@@ -13,6 +13,8 @@ import time
 from itertools import chain
 from pathlib import Path
 
+from common import COMMAND
+
 import arcbraid
 
 
@@ -20,17 +22,7 @@ def measure(name: str, sentences: list[list[str]], threads: int, output: Path) -
     source = output.with_suffix(".tok.txt")
     source.write_text("".join(" ".join(words) + "\n" for words in sentences), "utf-8")
     # A child's peak starts from its parent's size, so a small launcher starts the command.
-    command = [
-        sys.executable,
-        "-m",
-        "arcbraid",
-        "parse",
-        source,
-        "-o",
-        output,
-        "--threads",
-        threads,
-    ]
+    command = [*COMMAND, "parse", source, "-o", output, "--threads", threads]
     launcher = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"

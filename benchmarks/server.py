@@ -10,7 +10,6 @@ import argparse
 import asyncio
 import json
 import re
-import subprocess
 import sys
 import time
 from collections import Counter
@@ -19,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 import psutil
+from common import serving
 
 import arcbraid
 from arcbraid.formats import to_json
@@ -102,17 +102,9 @@ def main() -> None:
     options.add_argument("--model")
     arguments = options.parse_args()
     cases = prepare(arguments.file, arguments.model)
-    command = [sys.executable, "-m", "arcbraid", "serve", "--port", "0"]
-    command += ["--model", arguments.model] if arguments.model else []
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            line = server.stderr.readline()
-            found = re.search(r"http://127\.0\.0\.1:(\d+)/", line) or sys.exit(line)
-            process, port = psutil.Process(server.pid), int(found[1])
-            sound = asyncio.run(measure(process, port, cases, arguments.clients, arguments.seconds))
-        finally:
-            server.terminate()
-            sys.stderr.write(server.stderr.read())
+    with serving(*["--model", arguments.model] if arguments.model else []) as (process, port):
+        work = measure(psutil.Process(process), port, cases, arguments.clients, arguments.seconds)
+        sound = asyncio.run(work)
     sys.exit(0 if sound else 1)
 
 

@@ -14,13 +14,12 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "BLIS_NUM_THREADS"):
 
 import argparse
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import spacy
+from common import COMMAND, drain, run, seconds
 from spacy.tokens import Doc
 
 import arcbraid
@@ -29,17 +28,6 @@ from arcbraid.files import open_text
 LEFT_OUT = ["ner", "lemmatizer", "attribute_ruler", "senter"]
 TURNS = 4
 SENTENCE = "She wants to leave."
-
-
-def seconds(job, *arguments) -> float:
-    start = time.perf_counter()
-    job(*arguments)
-    return time.perf_counter() - start
-
-
-def drain(results) -> None:
-    for _ in results:
-        pass
 
 
 def take_turns(items, ours, theirs) -> tuple[float, float]:
@@ -55,10 +43,6 @@ def first_words(items, count, limit):
         yield item
         if (total := total + count(item)) >= limit:
             return
-
-
-def python(*arguments) -> None:
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
 
 
 def main() -> None:
@@ -106,12 +90,12 @@ def main() -> None:
     words = sum(len(sentence) for each in parser.segmenter.split(texts) for sentence in each)
     report("`pipe`", words, ours, theirs)
 
-    command = ["-m", "arcbraid", "parse", "--threads", "1"]
+    command = [*COMMAND, "parse", "--threads", "1"]
     command += ["--model", given.model] if given.model else []
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "input.txt")
         source.write_text("\n\n".join(texts), "utf-8")
-        ours = seconds(python, *command, source, "-o", Path(folder, "output.conllu"))
+        ours = seconds(run, *command, source, "-o", Path(folder, "output.conllu"))
     report(
         "`arcbraid parse`, with start-up and writing, against spaCy's `pipe`", words, ours, theirs
     )
@@ -127,7 +111,7 @@ def main() -> None:
     script = "import sys; sys.modules['torch'] = None\n"
     script += f"import spacy; spacy.load('en_core_web_sm', exclude={LEFT_OUT})({SENTENCE!r})"
     starts = [
-        (seconds(python, *command, "--text", SENTENCE), seconds(python, "-c", script))
+        (seconds(run, *command, "--text", SENTENCE), seconds(run, sys.executable, "-c", script))
         for _ in range(3)
     ]
     ours, theirs = map(statistics.median, zip(*starts, strict=True))

@@ -1,8 +1,12 @@
 """Choosing the threads and the precision of a run."""
 
+import ctypes
 import os
+import platform
 
 import torch
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
 def tune_cpu(threads: int | None) -> None:
@@ -12,6 +16,9 @@ def tune_cpu(threads: int | None) -> None:
     # oneDNN compiles kernels for each shape of batch, and by default forgets them too soon.
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "8192")
+    if platform.libc_ver()[0] == "glibc":  # It would hand each batch's memory back to the system.
+        ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 1 << 30)
+        ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 1 << 25)
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

@@ -86,12 +86,12 @@ class _Rewriter:
         source, weight, *bias = node.input
         step, zero = self._add(np.float32(1 / 127)), self._add(np.uint8(128))
         if source not in self._quantized:
-            even = self._emit(
-                "Div", [self._emit("Sub", [source, self._add(centre)]), self._add(spread)]
-            )
+            centred = self._emit("Sub", [source, self._add(centre)])
+            even = self._emit("Mul", [centred, self._add(1 / spread)])
             peaks = self._emit("ReduceMax", [self._emit("Abs", [even])], axes=[1])
             peaks = self._emit("Add", [peaks, self._add(np.float32(1e-9))])
-            integers = self._emit("QuantizeLinear", [self._emit("Div", [even, peaks]), step, zero])
+            within_one = self._emit("Mul", [even, self._emit("Reciprocal", [peaks])])
+            integers = self._emit("QuantizeLinear", [within_one, step, zero])
             self._quantized[source] = [integers, peaks]
         integers, peaks = self._quantized[source]
         matrix = self.arrays[weight].T
