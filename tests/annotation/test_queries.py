@@ -151,3 +151,9 @@ def test_offsets_cut_each_phrase_out_of_the_text():
     assert len(arguments) > 3
     for argument in arguments:
         assert " ".join(text[slice(*argument.span)].split()) == argument.text
+
+
+def test_only_a_whole_misc_item_takes_a_space_away():
+    misc = ["CorrectSpaceAfter=No", "Gloss=side|SpaceAfter=No", "_"]
+    sentence = Sentence(["in", "side", "."], misc=misc)
+    assert sentence.surface() == sentence.text_of([1, 2, 3]) == "in side."

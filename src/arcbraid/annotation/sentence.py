@@ -11,6 +11,7 @@ from arcbraid.annotation.words import Link, Word, links
 from arcbraid.errors import Origin
 
 NO_SPACE = "SpaceAfter=No"
+"""A whole item of a MISC cell. `CorrectSpaceAfter=No` ends in the same way."""
 
 _REPR_LENGTH = 60
 
@@ -119,6 +120,7 @@ class Sentence:
 
     def without(self, layers: Container[str]) -> "Sentence":
         """A copy that lacks these layers and its empty nodes. It shares the other columns."""
+        decisions = self.decisions or {}
         return Sentence(
             self.forms,
             {name: tags for name, tags in self.tags.items() if name not in layers},
@@ -131,10 +133,7 @@ class Sentence:
             self.multiwords,
             starts=self.starts,
             ends=self.ends,
-            decisions=(
-                self.decisions and {k: v for k, v in self.decisions.items() if k not in layers}
-            )
-            or None,
+            decisions={name: decisions[name] for name in decisions if name not in layers} or None,
             origin=self.origin,
             lines=self.lines,
         )
@@ -144,7 +143,7 @@ class Sentence:
         cells = list(zip(self.forms, self.misc or ["_"] * len(self), strict=True))
         for token in reversed(self.multiwords):
             cells[token.first - 1 : token.last] = [(token.form, token.misc)]
-        return [(form, NO_SPACE not in misc) for form, misc in cells]
+        return [(form, misc == "_" or NO_SPACE not in misc.split("|")) for form, misc in cells]
 
     def surface(self) -> str:
         """The text, rebuilt from the tokens if the sentence has none."""
@@ -164,7 +163,7 @@ class Sentence:
             elif last in chosen:
                 cells[last] = self.forms[last - 1], misc
         return "".join(
-            form + " " * (NO_SPACE not in misc or id + 1 not in chosen)
+            form + " " * (NO_SPACE not in misc.split("|") or id + 1 not in chosen)
             for id, (form, misc) in cells.items()
         ).removesuffix(" ")
 

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from arcbraid.annotation import Sentence
-
-NO_SPACE = "SpaceAfter=No"
+from arcbraid.annotation import NO_SPACE, Sentence
 
 _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 
