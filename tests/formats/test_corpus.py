@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import arcbraid
 from arcbraid import Graph, InputError, Layer, Sentence, Tree, read_corpus
+from arcbraid.annotation import Multiword
 from arcbraid.formats import infer_layers, split_source
 from arcbraid.formats.shapes import has_cycle, is_connected, tree_cycle
 
@@ -36,6 +37,20 @@ def test_files_join_by_id_and_conllu_tags_win(save):
     assert summary(corpus) == [("a", "tree"), ("b", "tree", "dm"), ("c", "dm")]
     assert corpus.sentences[1].tags == {"lemma": ["ud"], "xpos": ["NN"]}
     assert [layer.name for layer in corpus.layers] == ["lemma", "xpos", "tree", "dm"]
+
+
+def test_text_from_a_later_file_leaves_misc_and_multiwords(tmp_path):
+    (first := tmp_path / "a.conllu").write_text(
+        "# sent_id = 1\n"
+        "1-2\tcannot\t_\t_\t_\t_\t_\t_\t_\t_\n"
+        "1\tcan\t_\t_\t_\t_\t0\troot\t_\tGloss=able\n"
+        "2\tnot\t_\t_\t_\t_\t1\tadvmod\t_\t_\n\n"
+    )
+    later = Sentence(["can", "not"], graphs={"dm": Graph([2], [1], ["neg"])}, id="1", text="cannot")
+    arcbraid.write([later], tmp_path / "a.mrp")
+    (sentence,) = read_corpus([first, tmp_path / "a.mrp"]).sentences
+    assert (sentence.text, sentence.misc) == ("cannot", ["Gloss=able", "_"])
+    assert sentence.multiwords == [Multiword(1, 2, "cannot")]
 
 
 def test_treebanks_that_reuse_ids_stay_apart(save):

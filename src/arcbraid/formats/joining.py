@@ -65,7 +65,9 @@ def _merge(old: Sentence, new: Sentence) -> None:
     if decisions := {name: made for name, made in (new.decisions or {}).items() if name in added}:
         old.decisions = (old.decisions or {}) | decisions
     if old.text is None and new.text is not None:
-        old.text, old.misc, old.multiwords = new.text, new.misc, new.multiwords
+        old.text = new.text
+        old.misc = old.misc or new.misc
+        old.multiwords = old.multiwords or new.multiwords
     known = {node.id for node in old.empty_nodes}
     if nodes := [node for node in new.empty_nodes if node.id not in known]:
         old.empty_nodes = sorted([*old.empty_nodes, *nodes])
