@@ -66,6 +66,12 @@ class EmptyArc(NamedTuple):
 Tags = list[str | None]
 
 
+def holds_features(tags: Iterable[str | None]) -> bool:
+    """Whether the tags are bundles such as `Case=Nom|Number=Sing`."""
+    written = [tag for tag in set(tags) if tag]
+    return bool(written) and all("=" in tag[1:] for tag in written)
+
+
 @dataclass(slots=True)
 class Tree:
     """One head and one label for each word."""

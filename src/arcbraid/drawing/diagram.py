@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from arcbraid.annotation import Node, Sentence, Tags
+from arcbraid.annotation import Node, Sentence
+from arcbraid.annotation.layers import holds_features
 from arcbraid.drawing.lettering import caption
 from arcbraid.errors import InputError
 
@@ -92,7 +93,7 @@ def outline(
 ) -> Diagram:
     """Collect these layers, or all but bundles of features, which would crowd out the arcs."""
     if layers is None:
-        bundles = [name for name, tags in sentence.tags.items() if _holds_features(tags)]
+        bundles = [name for name, tags in sentence.tags.items() if holds_features(tags)]
         layers = [name for name in sentence.layer_names() if name not in bundles]
     arcs = {
         name: _compare_arcs(_arcs(sentence, name), gold, name)
@@ -125,10 +126,6 @@ def outline(
     tags = {name: row for name, row in tags.items() if any(mark.text for mark in row)}
     words = [forms.get(node, "_") for node in columns]
     return Diagram(sentence, columns, words, tags, bands, gold is not None)
-
-
-def _holds_features(tags: Tags) -> bool:
-    return any(tags) and all("=" in tag[1:] for tag in tags if tag)
 
 
 def _tag(sentence: Sentence, gold: Sentence | None, layer: str, node: Node) -> Mark:

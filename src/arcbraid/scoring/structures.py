@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from arcbraid.annotation import Layer, Sentence
+from arcbraid.annotation.layers import holds_features
 from arcbraid.scoring.alignment import Alignment
 from arcbraid.scoring.arcs import Arcs, Comparison, compare
 from arcbraid.scoring.counts import Mask, Scores, percent, set_score
-from arcbraid.scoring.tags import Column, column, holds_features
+from arcbraid.scoring.tags import Column, column
 
 _PENN_PUNCTUATION = frozenset({",", ".", ":", "``", "''"})
 _ENJU_CORE_LABELS = frozenset({

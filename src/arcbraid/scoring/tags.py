@@ -1,13 +1,14 @@
 """Scores of tag layers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arcbraid.annotation import NO_TAG, Layer, Sentence, Tags
+from arcbraid.annotation.layers import holds_features
 from arcbraid.scoring.alignment import Alignment
 from arcbraid.scoring.counts import Scores, f_score
 
@@ -27,12 +28,6 @@ def column(sentences: Sequence[Sentence], name: str) -> Column:
     for sentence in sentences:
         tags += sentence.tags.get(name) or [None] * len(sentence.forms)
     return np.array(tags, dtype=object)
-
-
-def holds_features(tags: Iterable[str | None]) -> bool:
-    """Whether the tags are bundles such as `Case=Nom|Number=Sing`."""
-    written = [tag for tag in set(tags) if tag]
-    return bool(written) and all("=" in tag[1:] for tag in written)
 
 
 def score_tags(alignment: Alignment, layer: Layer, *, detailed: bool) -> Scores:
