@@ -1,12 +1,11 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from arcbraid.formats import INPUT_FORMATS, OUTPUT_FORMATS, split_source
-
-__all__ = ["SOURCE", "FromFormat", "LayerName", "Output", "Sources", "ToFormat", "split_source"]
+from arcbraid.formats import INPUT_FORMATS, OUTPUT_FORMATS
 
 SOURCE = "[NAME=]FILE"
 """The metavar of an annotated file. `split_source` and `read_corpus` take it apart."""
@@ -46,4 +45,13 @@ LayerName = Annotated[
 Output = Annotated[
     str,
     typer.Option("-o", "--output", metavar="FILE", help="Where to write; - is standard output."),
+]
+Model = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
+]
+Confidence = Annotated[
+    bool, typer.Option("--confidence", help="Add each decision's confidence and step.")
+]
+SkipLong = Annotated[
+    bool, typer.Option("--skip-long", help="Leave sentences of over 4,000 words unparsed.")
 ]

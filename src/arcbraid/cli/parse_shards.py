@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from arcbraid.cli.options import Confidence, Model, SkipLong
 from arcbraid.errors import require
 
 
@@ -16,9 +17,7 @@ def parse_shards(
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="DIR", help="A folder that does not exist.")
     ],
-    model: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
-    ] = None,
+    model: Model = None,
     address: Annotated[
         str | None,
         typer.Option(metavar="auto|HOST:PORT", help="A cluster. By default, a private local Ray."),
@@ -28,12 +27,8 @@ def parse_shards(
     ] = None,
     column: Annotated[str, typer.Option(help="The column with the texts or words.")] = "text",
     into: Annotated[str, typer.Option(help="The column to add.")] = "sentences",
-    confidence: Annotated[
-        bool, typer.Option("--confidence", help="Add each decision's confidence and step.")
-    ] = False,
-    skip_long: Annotated[
-        bool, typer.Option("--skip-long", help="Leave sentences of over 4,000 words unparsed.")
-    ] = False,
+    confidence: Confidence = False,
+    skip_long: SkipLong = False,
 ) -> None:
     """Parse JSON Lines or Parquet shards with Ray, on this machine or on a cluster."""
     require("ray", "ray", "pyarrow", "pandas")

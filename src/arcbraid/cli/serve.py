@@ -1,18 +1,16 @@
 """`arcbraid serve`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from arcbraid.cli.options import Model
 from arcbraid.errors import require
 from arcbraid.integrations.limits import Limits
 
 
 def serve(
-    model: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
-    ] = None,
+    model: Model = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. By default, this machine only.")
     ] = "127.0.0.1",

@@ -10,7 +10,7 @@ import typer
 
 from arcbraid import formats
 from arcbraid.annotation import Sentence
-from arcbraid.cli.options import SOURCE, FromFormat
+from arcbraid.cli.options import SOURCE, FromFormat, Model
 from arcbraid.errors import InputError, SettingsError
 from arcbraid.files import STANDARD_STREAM, atomic_text, open_text
 
@@ -53,9 +53,7 @@ def show(
         bool, typer.Option("--only-different", help="Leave out sentences that equal the gold.")
     ] = False,
     limit: Annotated[int, typer.Option(min=0, help="The most sentences to draw; 0 for all.")] = 50,
-    model: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
-    ] = None,
+    model: Model = None,
     from_format: FromFormat = None,
 ) -> None:
     """Draw sentences, their differences from the gold, or a model's learning curves."""
