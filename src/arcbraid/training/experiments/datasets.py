@@ -12,11 +12,9 @@ from arcbraid.annotation.layers import Kind
 from arcbraid.errors import SettingsError
 from arcbraid.files import atomic_text
 from arcbraid.formats import Corpus, infer_layers, read_corpus, split_source, write
-from arcbraid.training.experiments.design import DEV, Dataset, check_known
+from arcbraid.training.experiments.design import DEV, TRAIN, Dataset, check_known
 
 log = logging.getLogger(__name__)
-
-TRAIN = "train"
 
 Sources = list[str | Path]
 

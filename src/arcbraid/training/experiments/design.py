@@ -10,7 +10,7 @@ from arcbraid.errors import SettingsError
 from arcbraid.settings import Section, explain
 from arcbraid.training.config import read_toml
 
-DEV = "dev"
+TRAIN, DEV = "train", "dev"
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]{0,63}$")]  # It names a folder too.
 Some = Annotated[list[str], Field(min_length=1)]
@@ -127,7 +127,7 @@ def _check(design: Design) -> None:
     for name, dataset in design.datasets.items():
         if (dataset.dev is None) == (dataset.dev_ids is None):
             raise SettingsError(f"datasets.{name}: give either dev or dev_ids")
-        if taken := {DEV, "train"}.intersection(dataset.test):
+        if taken := {TRAIN, DEV}.intersection(dataset.test):
             raise SettingsError(f"datasets.{name}.test: choose another name than {min(taken)}")
     for place, (name, variant) in enumerate(design.variants.items()):
         check_known(f"variants.{name}", "dataset", variant.datasets or (), design.datasets)

@@ -10,8 +10,8 @@ from arcbraid.annotation.layers import Kind
 from arcbraid.errors import SettingsError
 from arcbraid.settings import Settings
 from arcbraid.training.config import PRESETS, load_settings, merge, read_toml
-from arcbraid.training.experiments.datasets import TRAIN, Data, checksum, digest, find, open_dataset
-from arcbraid.training.experiments.design import Design, Variant, check_known
+from arcbraid.training.experiments.datasets import Data, checksum, digest, find, open_dataset
+from arcbraid.training.experiments.design import DEV, TRAIN, Design, Variant, check_known
 
 _VECTOR_FILE = "file:"
 
@@ -139,10 +139,12 @@ def _check(run: Run) -> None:
                 f"{where}: {part} has none of the layers to be trained; "
                 "give each graph the same NAME= in every set"
             )
-    choices = [*run.scored_layers("dev"), "tag", "tree", "graph"]
+    choices = [*run.scored_layers(DEV), "tag", "tree", "graph"]
     check_known(f"{where}: settings.training.select", "layer", settings.training.select, choices)
-    for section in ("words", "network") if run.init else ():
-        theirs = dict(getattr(run.init and run.init.settings, section))
+    if run.init is None:
+        return
+    for section in "words", "network":
+        theirs = dict(getattr(run.init.settings, section))
         for key, value in getattr(settings, section):
             if value != theirs.get(key) and "dropout" not in key:
                 raise SettingsError(f"{where}: {section}.{key} is fixed by init; leave it out")

@@ -21,6 +21,7 @@ from arcbraid.training.experiments.plan import Run
 from arcbraid.training.experiments.samples import Sample, Samples
 
 _MISSING = "–"
+_P_NOTE = "p is from Pitman's two-sided permutation test over runs."
 _MEASURES: dict[Measure, tuple[str, set[str]]] = {  # each with the kinds of layer that have it
     "f1": ("F1", {"tag", "tree", "graph"}),
     "precision": ("precision", {"tag", "tree", "graph"}),
@@ -76,8 +77,8 @@ def _columns(table: VariantTable, kinds: dict[str, str], samples: Samples) -> li
         for layer in own:
             figures = partial(samples.of_layer, part=table.set, layer=layer, measure=measure)
             columns.append((layer + suffix, figures))
-        for name, average in (("all", samples.pooled), ("avg.", samples.macro)):
-            if table.averages:
+        if table.averages:
+            for name, average in ("all", samples.pooled), ("avg.", samples.macro):
                 figures = partial(average, part=table.set, layers=own, measure=measure)
                 columns.append((name + suffix, figures))
     return columns
@@ -106,7 +107,7 @@ def _variants(
         for name in (name for name in names if name != baseline):
             cells = (_compare(figures(name), figures(baseline)) for _, figures in columns)
             rows.append([name, *(f"{delta} (p = {p})" if p else delta for delta, p in cells)])
-        parts += [_markdown(rows), "p is from Pitman's two-sided permutation test over runs."]
+        parts += [_markdown(rows), _P_NOTE]
     return "\n\n".join(parts)
 
 
@@ -135,8 +136,7 @@ def _grid(table: GridTable, samples: Samples) -> str:
     count = " to ".join(map(str, sorted({min(sizes), max(sizes)})))
     note = (
         f"On {table.set}{f', with {table.brackets} in brackets' if table.brackets else ''}: "
-        f"{table.layer} {_MEASURES[table.measure][0]}. Runs in each mean: {count}. "
-        "p is from Pitman's two-sided permutation test over runs."
+        f"{table.layer} {_MEASURES[table.measure][0]}. Runs in each mean: {count}. {_P_NOTE}"
     )
     return f"{_markdown(rows)}\n\n{note}"
 

@@ -16,6 +16,7 @@ from arcbraid.errors import ArcbraidError, CheckpointError
 from arcbraid.files import atomic_text
 from arcbraid.formats import read_corpus
 from arcbraid.parser import load
+from arcbraid.training.experiments.design import DEV, TRAIN
 from arcbraid.training.experiments.plan import Run
 from arcbraid.training.experiments.results import Result, measure
 
@@ -64,7 +65,6 @@ class Worker:
             log.info(f"training {run}")
             self._train(run, spent)
         parser = load(run.model, threads=self.threads)
-        corpora = (read_corpus(run.data.sources[part], check_trees=False) for part in run.data.sets)
         result = Result(
             variant=run.variant,
             dataset=run.data.name,
@@ -72,8 +72,8 @@ class Worker:
             epochs=parser.folder.manifest.training["epochs"],
             cpu_minutes=round(_seconds(spent) / 60, 3),
             sets={
-                part: measure(parser, corpus)
-                for part, corpus in zip(run.data.sets, corpora, strict=True)
+                part: measure(parser, read_corpus(run.data.sources[part], check_trees=False))
+                for part in run.data.sets
             },
         )
         with atomic_text(run.result) as file:
@@ -87,8 +87,8 @@ class Worker:
         began = time.process_time() - _seconds(spent)
         try:
             train(
-                run.data.sources["train"],
-                run.data.sources["dev"],
+                run.data.sources[TRAIN],
+                run.data.sources[DEV],
                 run.model,
                 preset=run.preset,
                 config=run.config,
