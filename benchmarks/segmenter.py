@@ -12,11 +12,10 @@ from pathlib import Path
 import torch
 from udtools import udeval
 
-from arcbraid.annotation import Sentence, Tree
+from arcbraid.annotation import NO_SPACE, Sentence, Tree
 from arcbraid.files import open_text
 from arcbraid.formats import read
 from arcbraid.text import raw_text
-from arcbraid.text.raw import NO_SPACE
 from arcbraid.training.segmenter import train_segmenter
 
 

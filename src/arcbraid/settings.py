@@ -1,5 +1,6 @@
 """Typed settings. Every default stands here once; presets and `--config` files override them."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
@@ -30,6 +31,13 @@ class WordSettings(Section):
     """A Hugging Face encoder, by name or folder. It is fine-tuned, and replaces the vectors."""
     window: Width = 192
     """The most subword pieces that the encoder reads at once."""
+
+    @field_validator("vectors")
+    @classmethod
+    def _name_a_source(cls, vectors: str) -> str:
+        if not re.fullmatch(r"bundled|none|(hub|file):.+", vectors):
+            raise ValueError("write bundled, none, hub:NAME or file:PATH")
+        return vectors
 
 
 class FastSettings(Section):
@@ -193,6 +201,8 @@ class TrainingSettings(Section):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     gold_share: Rate = 0.2
     """With a teacher, the gold sentences are repeated to make up about this much of an epoch."""
+    variations: Annotated[int, Field(ge=0, le=100)] = 0
+    """A teacher also labels so many made-up variations on each gold sentence."""
     fine_tuning: Annotated[float, Field(gt=0)] = 0.15
     """With an initial model, every learning rate is multiplied by this."""
     reinforcement: ReinforcementSettings = ReinforcementSettings()

@@ -52,7 +52,7 @@ def test_a_student_learns_what_only_the_teacher_knows(files, tmp_path):
 
 
 def test_repeats_and_annotated_sentences_are_left_out(files, tmp_path):
-    distill(files, tmp_path / "student")
+    distill(files, tmp_path / "student", changes={"training": {"variations": 0}})
     known = [s.forms for name in ("gold", "dev") for s in arcbraid.read(files / f"{name}.conllu")]
     new = set(map(tuple, TEXT)) - set(map(tuple, known))
     assert len(new) < len(set(map(tuple, TEXT)))
@@ -82,8 +82,9 @@ def test_a_cache_serves_later_runs(files, tmp_path, monkeypatch):
 
 def test_another_teacher_does_not_use_the_cache(files, tmp_path):
     distill(files, tmp_path / "a", cache=tmp_path / "labels")
+    count = len(list((tmp_path / "labels").iterdir()))
     distill(files, tmp_path / "b", cache=tmp_path / "labels", teacher=tmp_path / "a")
-    assert len(list((tmp_path / "labels").iterdir())) == 2
+    assert len(list((tmp_path / "labels").iterdir())) == 2 * count
 
 
 def test_an_interrupted_run_keeps_its_labels(files, tmp_path, monkeypatch):
@@ -106,7 +107,7 @@ def test_labelling_stops_when_its_time_is_up(files, tmp_path, monkeypatch):
     clock = type("Clock", (), {"monotonic": lambda: began + 60 * next(ticks)})
     monkeypatch.setattr(labelling, "time", clock)
     distill(files, tmp_path / "student", cache=tmp_path / "labels", max_minutes=10)
-    assert len(list((tmp_path / "labels").iterdir())) == 2
+    assert len(list((tmp_path / "labels").iterdir())) == 2  # of a dozen
 
 
 def test_gold_is_repeated_to_its_share(files):
@@ -136,7 +137,8 @@ def test_the_command_distils_the_bundled_model_from_raw_text(run, files, tmp_pat
     (tmp_path / "a.txt").write_text("She wants to leave. He doesn't.\n\nThey stay.")
     (tmp_path / "b.jsonl").write_text('{"text": "We left early."}\n')
     (tmp_path / "tiny.toml").write_text(
-        '[words]\nvectors = "none"\n[training]\nsegmenter = false\nphases = [{epochs = 1}]'
+        'words.vectors = "none"\n[training]\nsegmenter = false\nvariations = 0\n'
+        "phases = [{epochs = 1}]"
     )
     done = run(
         *("distill", "--teacher", "bundled", "--text", "a.txt", "--text", "b.jsonl"),

@@ -267,3 +267,22 @@ def test_two_processes_end_with_equal_weights_and_learn_as_one(toy_file, toy_mod
         for f in (toy_model, tmp_path / "model")
     )
     assert all(abs(one[layer]["f1"] - two[layer]["f1"]) < 2 for layer in one)
+
+
+def test_a_batch_in_parts_makes_the_same_update(toy_file, tmp_path, monkeypatch):
+    def first_gradient(parts):
+        def clip(parameters, *_, **__):
+            found.append([each.grad for each in parameters if each.grad is not None])
+            raise KeyboardInterrupt
+
+        monkeypatch.setattr("torch.nn.utils.clip_grad_norm_", clip)
+        config = tiny_config(training={"accumulation": parts, "hiding": 0, "giving": 0})
+        with pytest.raises(KeyboardInterrupt):
+            train(toy_file, tmp_path / str(parts), config=config)
+
+    found = []
+    for parts in (1, 3, 1000):
+        first_gradient(parts)
+    for whole, *in_parts in zip(*found, strict=True):
+        assert all(whole.allclose(each, atol=1e-5) for each in in_parts)
+    assert any(gradient.any() for gradient in found[0])

@@ -10,6 +10,7 @@ import typer
 from arcbraid.cli.options import FromFormat, Sources
 from arcbraid.files import atomic_text
 from arcbraid.formats.survey import Survey, survey
+from arcbraid.scoring.report import printable
 
 SHOWN = 20
 """The length at which a list of faults, warnings or labels is cut without --all."""
@@ -51,10 +52,10 @@ def _report(found: Survey, limit: int | None) -> Iterator[str]:
             yield f"{layer.name:{width}}  {layer.kind:5}" + "".join(f"{n:11,}" for n in counts)
         yield ""
     for layer in found.layers:
-        counted = [f"{label} {count:,}" for label, count in layer.labels.items()]
+        counted = [f"{printable(label)} {count:,}" for label, count in layer.labels.items()]
         yield f"{layer.name}: " + ", ".join(_cut(counted, limit and limit // 4))
         if layer.cycles:
-            yield "  cycles: " + "; ".join(_cut(layer.cycles, limit and 1))
+            yield "  cycles: " + "; ".join(map(printable, _cut(layer.cycles, limit and 1)))
     for title, messages in (("Warnings", found.warnings), ("Faults", found.faults)):
         if messages:
             yield f"\n{title}: {len(messages):,}"

@@ -1,6 +1,5 @@
 """Arguments and options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -47,7 +46,7 @@ Output = Annotated[
     typer.Option("-o", "--output", metavar="FILE", help="Where to write; - is standard output."),
 ]
 Model = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
+    str | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
 ]
 Confidence = Annotated[
     bool, typer.Option("--confidence", help="Add each decision's confidence and step.")

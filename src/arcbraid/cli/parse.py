@@ -9,7 +9,15 @@ import typer
 
 from arcbraid import formats
 from arcbraid.annotation import Document, Sentence
-from arcbraid.cli.options import FromFormat, LayerName, Output, ToFormat
+from arcbraid.cli.options import (
+    Confidence,
+    FromFormat,
+    LayerName,
+    Model,
+    Output,
+    SkipLong,
+    ToFormat,
+)
 from arcbraid.errors import InputError, Origin, SettingsError
 from arcbraid.files import STANDARD_STREAM, display_name, open_text
 
@@ -25,9 +33,7 @@ def parse(
         typer.Argument(metavar="[[NAME=]FILE]...", help="By default, raw text on standard input."),
     ] = None,
     text: Annotated[str | None, typer.Option(help="Raw text to parse instead of files.")] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="DIR", help="By default, the bundled English model.")
-    ] = None,
+    model: Model = None,
     from_format: FromFormat = None,
     to_format: ToFormat = None,
     layer: LayerName = None,
@@ -40,12 +46,8 @@ def parse(
         str | None,
         typer.Option(metavar="all|LAYER,...", help="Keep this annotation and fill in the rest."),
     ] = None,
-    confidence: Annotated[
-        bool, typer.Option("--confidence", help="Add each decision's confidence and step.")
-    ] = False,
-    skip_long: Annotated[
-        bool, typer.Option("--skip-long", help="Leave sentences of over 4,000 words unparsed.")
-    ] = False,
+    confidence: Confidence = False,
+    skip_long: SkipLong = False,
 ) -> None:
     """Give sentences their tags, tree and graphs."""
     from arcbraid.parser import load

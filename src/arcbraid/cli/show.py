@@ -95,13 +95,13 @@ def _kind(output: str) -> str:
     return kind
 
 
-def _load(model: Path | None) -> "Parser":
+def _load(model: str | None) -> "Parser":
     from arcbraid.parser import load
 
     return load(model, threads=1)
 
 
-def _read(files: Sequence[str], format: str | None, model: Path | None) -> Iterator[Sentence]:
+def _read(files: Sequence[str], format: str | None, model: str | None) -> Iterator[Sentence]:
     """Annotated sentences as they are, and plain text or tokens as the model parses them."""
     file = formats.split_source(files[0])[1]
     first = format or formats.detect(file)

@@ -62,7 +62,7 @@ def parse_shards(
     inputs: Iterable[Path],
     output: Path,
     *,
-    model: Path | None = None,
+    model: str | Path | None = None,
     address: str | None = None,
     workers: int | None = None,
     **options: Any,
@@ -98,7 +98,7 @@ def parse_shards(
 def _run(
     shards: dict[Path, Path],
     attempts: Path,
-    model: Path | None,
+    model: str | Path | None,
     workers: int | None,
     options: dict[str, Any],
 ) -> Iterator[dict[str, Any]]:

@@ -60,19 +60,19 @@ def score_tables(
                 found = found.get(key, {})
             if found:
                 figures = _figures(found[key] for key in (*_RATES, "exact_match") if key in found)
-                summary.add_row("" if keys else _printable(name), measure, *figures)
+                summary.add_row("" if keys else printable(name), measure, *figures)
     yield summary
     for name, layer_scores in scores.items():
         for asked, heading in (by_label, "label"), (by_length, "length"):
             if asked and (groups := layer_scores.get(f"by_{heading}")):
-                yield _breakdown(f"{_printable(name)} by {heading}", groups)
+                yield _breakdown(f"{printable(name)} by {heading}", groups)
 
 
 def similarity_table(pairs: Iterable[Similarity]) -> Table:
     directions = ["Directed", "Undirected"]
     table = _table(["Layers"], ["Sentences", *directions, *(f"{d}\nno punct." for d in directions)])
     for first, second, sentences, *overlaps in pairs:
-        table.add_row(_printable(f"{first}, {second}"), f"{sentences:,}", *_figures(overlaps))
+        table.add_row(printable(f"{first}, {second}"), f"{sentences:,}", *_figures(overlaps))
     return table
 
 
@@ -86,7 +86,7 @@ def _breakdown(heading: str, groups: Mapping[str, Scores]) -> Table:
     table = _table([heading], ["Gold", "System", "Precision", "Recall", "F1"])
     for name, found in groups.items():
         counts = f"{found['gold']:,}", f"{found['system']:,}"
-        table.add_row(_printable(name), *counts, *_figures(found[key] for key in _RATES))
+        table.add_row(printable(name), *counts, *_figures(found[key] for key in _RATES))
     return table
 
 
@@ -103,6 +103,6 @@ def _figures(values: Iterable[float]) -> list[str]:
     return [f"{value:.2f}" for value in values]
 
 
-def _printable(label: str) -> str:
+def printable(label: str) -> str:
     """A control character must not reach the terminal."""
     return label if label.isprintable() else repr(label)

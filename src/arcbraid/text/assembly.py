@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcbraid.annotation import Multiword, Sentence
+from arcbraid.annotation import NO_SPACE, Multiword, Sentence
 from arcbraid.text.atoms import Atoms
 from arcbraid.text.boundaries import MULTIWORD, SENTENCE, TOKEN
 from arcbraid.text.glyphs import Array
 from arcbraid.text.multiwords import Expander
-from arcbraid.text.raw import NO_SPACE
 
 MOST_TOKENS = 500
 MOST_CHARACTERS = 10_000

@@ -27,6 +27,7 @@ from arcbraid.training.joint import build_joint_inventory, pruner_recall
 from arcbraid.training.labels import build_inventory, still_true, warn_of_unseen_labels
 from arcbraid.training.pretrained import load_pretrained
 from arcbraid.training.teacher import Teacher
+from arcbraid.training.variation import variations
 
 
 @dataclass
@@ -101,7 +102,8 @@ def prepare(
     featurizer = Featurizer(tokenizer, settings.words)
     # A dev sentence among the texts would make the dev scores too good.
     known = {tuple(each.forms) for each in [*corpus.sentences, *held_out.sentences]}
-    labelled = teacher.label(known) if teacher else ()
+    varied = variations(corpus.sentences, corpus.layers, settings.training.variations)
+    labelled = teacher.label(varied, known) if teacher else ()
     examples = Examples(sentences, inventory, featurizer, settings.training, seed, labelled)
     settings = _fit_decoding(settings, examples)
     decoder = decoder_for(settings.network, inventory)

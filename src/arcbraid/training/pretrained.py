@@ -34,10 +34,6 @@ def load_pretrained(settings: WordSettings) -> tuple[Subwords | None, Pretrained
         vectors = stored_pretrained(folder, stored_weights(folder))
         assert isinstance(vectors, Tensor)
         return folder.tokenizer, vectors[:, : settings.vector_width].clone()
-    if source not in ("hub", "file") or not name:
-        raise SettingsError(
-            f"words.vectors is {settings.vectors!r}; write bundled, none, hub:NAME or file:PATH"
-        )
     definition, table = _from_hub(name) if source == "hub" else _from_text(Path(name))
     return Subwords(json.dumps(definition)), _compress(table, settings.vector_width)
 

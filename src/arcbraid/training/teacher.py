@@ -2,10 +2,9 @@
 
 import hashlib
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 from arcbraid import formats
@@ -15,6 +14,7 @@ from arcbraid.files import display_name, open_text
 from arcbraid.parser import Parser
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.inventory import Inventory
+from arcbraid.runtime.windows import allowed_cores, in_order
 from arcbraid.training.replicas import Replicas
 from arcbraid.training.report import Report
 
@@ -36,18 +36,19 @@ class Teacher:
     deadline: float | None
     """The time by `time.monotonic` after which no more is labelled."""
 
-    @cached_property
-    def _parser(self) -> Parser:
-        return Parser(self.folder, self.threads, device=str(self.replicas.device))
-
     def inventory(self) -> Inventory:
         """The teacher's layers and labels, as a copy for the student to add to."""
         labels = ModelFolder(self.folder.path).inventory.labels
         return Inventory([replace(each, calibration=(1.0, 0.0)) for each in labels])
 
-    def label(self, excluded: Collection[Forms]) -> Iterator[Sentence]:
-        """Each distinct sentence of the texts that is not excluded, with the teacher's layers."""
-        parts = {self._file_for(part): part for text in self.texts for part in self._parts(text)}
+    def label(self, more: Iterable[Forms], excluded: Collection[Forms]) -> Iterator[Sentence]:
+        """Each distinct sentence of the texts and of `more`, unless excluded, with its layers."""
+        runs = [
+            sentences[start : start + _PART_SENTENCES]
+            for sentences in [*map(self._sentences, self.texts), _usable(more)]
+            for start in range(0, len(sentences), _PART_SENTENCES)
+        ]
+        parts = {self._file_for(part): part for part in runs}
         # By hash, so that labelling that is cut short has drawn on all of the texts.
         files = sorted(parts)
         self._write_missing({file: parts[file] for file in files if not file.exists()})
@@ -61,28 +62,31 @@ class Teacher:
         self.replicas.wait()  # All have seen what is missing before any of it is written.
         own = list(parts)[self.replicas.rank :: self.replicas.count]
         if own:
-            self.cache.mkdir(parents=True, exist_ok=True)
             words = sum(len(forms) for part in parts.values() for forms in part)
             self.report.say(f"Labelling {words:,} words with {self.folder.path}")
-        began = time.monotonic()
-        with self.report.bar:
-            for done, file in enumerate(own):
-                if self.deadline is not None and time.monotonic() > self.deadline:
-                    self.report.say(f"There was time to label {done / len(own):.0%} of them")
-                    break
-                formats.write(self._parser.parse_tokens(iter(parts[file])), file)
-                self.report.advance("labelling", (done + 1) / len(own), time.monotonic() - began)
-        vars(self).pop("_parser", None)  # Training needs the memory.
+            self._write({file: parts[file] for file in own})
         self.replicas.wait()
 
-    def _parts(self, text: str | Path) -> Iterator[list[Forms]]:
-        found = dict.fromkeys(tuple(sentence.forms) for sentence in self._read(text))
-        usable = [forms for forms in found if 0 < len(forms) <= LONGEST_SENTENCE]
-        if not usable:
-            problem = f"has no sentence of 1 to {LONGEST_SENTENCE} words to label"
-            raise InputError(problem, Origin(display_name(text)))
-        for start in range(0, len(usable), _PART_SENTENCES):
-            yield usable[start : start + _PART_SENTENCES]
+    def _write(self, parts: dict[Path, list[Forms]]) -> None:
+        self.cache.mkdir(parents=True, exist_ok=True)
+        parser = Parser(self.folder, threads=1, device=str(self.replicas.device))
+
+        def write(file: Path) -> None:
+            formats.write(parser.parse_tokens(parts[file]), file)
+
+        began, done = time.monotonic(), 0
+        due = takewhile(lambda _: self.deadline is None or time.monotonic() < self.deadline, parts)
+        with self.report.bar:
+            for done, _ in enumerate(in_order(write, due, self.threads or allowed_cores()), 1):
+                self.report.advance("labelling", done / len(parts), time.monotonic() - began)
+        if done < len(parts):
+            self.report.say(f"There was time to label {done / len(parts):.0%} of them")
+
+    def _sentences(self, text: str | Path) -> list[Forms]:
+        if usable := _usable(tuple(sentence.forms) for sentence in self._read(text)):
+            return usable
+        problem = f"has no sentence of 1 to {LONGEST_SENTENCE} words to label"
+        raise InputError(problem, Origin(display_name(text)))
 
     def _read(self, text: str | Path) -> Iterator[Sentence]:
         format = formats.detect(text)
@@ -102,3 +106,7 @@ class Teacher:
         manifest = self.folder.manifest
         key = ascii((manifest.checksums, manifest.decoding, part)).encode()
         return self.cache / f"{hashlib.sha256(key).hexdigest()[:32]}.jsonl"
+
+
+def _usable(sentences: Iterable[Forms]) -> list[Forms]:
+    return [forms for forms in dict.fromkeys(sentences) if 0 < len(forms) <= LONGEST_SENTENCE]

@@ -1,6 +1,5 @@
 """From a design to its runs, each with its whole settings and its own folder."""
 
-import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -128,10 +127,6 @@ def _settings(name: str, variant: Variant, base: dict[str, Any]) -> Settings:
 def _check(run: Run) -> None:
     """What training would refuse, but only when this run's turn came."""
     where, settings = f"variants.{run.variant} on {run.data.name}", run.settings
-    if not re.fullmatch(r"bundled|none|(hub|file):.+", settings.words.vectors):
-        raise SettingsError(
-            f"{where}: for words.vectors, write bundled, none, hub:NAME or file:PATH"
-        )
     check_known(f"{where}: settings.layers", "layer", settings.layers, run.data.layers[TRAIN])
     for part in run.data.sets:
         if not run.scored_layers(part):
