@@ -130,6 +130,8 @@ def test_bad_input_is_refused_and_leaves_nothing(files, tmp_path):
         distill(files, tmp_path / "m", text=tmp_path / "raw.txt")
     with pytest.raises(SettingsError, match="only together"):
         distill(files, tmp_path / "m", text=[])
+    with pytest.raises(SettingsError, match="cache elsewhere"):
+        distill(files, tmp_path / "m", cache=tmp_path / "m/labels")
     assert {each.name for each in tmp_path.iterdir()} == {"empty.tok.txt", "raw.txt"}
 
 

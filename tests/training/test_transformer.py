@@ -144,6 +144,8 @@ def test_unfit_encoders_are_refused(encoder, toy_file, tmp_path):
         arcbraid.train(toy_file, toy_file, tmp_path / "m", encoder=encoder)
     with pytest.raises(SettingsError, match="frozen vectors"):
         train(toy_file, tmp_path / "m", encoder, kind="bernard2021", preset="bernard2021")
+    with pytest.raises(SettingsError, match=r"words\.encoder is fixed"):
+        arcbraid.train(toy_file, toy_file, tmp_path / "m", preset="accurate", init="bundled")
     assert not list(tmp_path.iterdir())
 
 

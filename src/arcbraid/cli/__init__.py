@@ -20,6 +20,7 @@ from arcbraid.cli.show import show
 from arcbraid.cli.similarity import similarity
 from arcbraid.cli.train import distill, train
 from arcbraid.errors import ArcbraidError
+from arcbraid.garbage import collect_seldom
 
 app = typer.Typer(
     help="Tags, a syntactic tree and semantic dependency graphs, parsed as one task.",
@@ -47,6 +48,7 @@ def main() -> None:
     logging.getLogger("arcbraid").setLevel(logging.INFO)
     # As an exception, a polite kill runs the clean-up that removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    collect_seldom()
     try:
         app(prog_name="arcbraid")
     except BrokenPipeError:

@@ -51,13 +51,11 @@ def parse(
 ) -> None:
     """Give sentences their tags, tree and graphs."""
     from arcbraid.parser import load
-    from arcbraid.runtime.workers import collect_seldom
 
     if text is not None and (files or from_format not in (None, "text")):
         raise SettingsError("--text takes raw text, and goes with neither files nor --from")
     target = formats.output_format(output, to_format)
     parser = load(model, threads=threads, processes=True, device=device)
-    collect_seldom()
     structures = [each.name for each in parser.layers if each.kind != "tag"]
     if layer and layer not in structures:
         raise SettingsError(

@@ -39,16 +39,17 @@ class Readout:
         confidence: bool,
     ) -> None:
         """Give each sentence its layers. Cells of `given` are written as the user wrote them."""
+        edges = np.append(state.grid.roots, state.grid.size)
+        word_spans = _spans(state.grid.words, edges)
         for index, labels in self._layers:
             layer = labels.layer
             if layer.kind == "tag":
-                cells, rows, owners = state.tags, state.grid.words, state.grid.words
+                cells, rows, spans = state.tags, state.grid.words, word_spans
             else:
                 cells, rows = state.arcs, state.built(index)
                 rows = rows[np.argsort(state.keys[rows], kind="stable")]
                 owners = state.dependents[rows]
-            bounds = np.searchsorted(owners, [*state.grid.roots, state.grid.size]).tolist()
-            spans = [slice(start, end) for start, end in pairwise(bounds)]
+                spans = _spans(owners, edges)
             names = self._names[layer.name][cells.labels[rows, index]].tolist()
             if confidence:
                 _add_decisions(sentences, spans, labels, cells, rows, index)
@@ -61,6 +62,11 @@ class Readout:
                 fill(sentences, spans, labels, heads, dependents, names)
             for sentence, source in zip(sentences, given or (), strict=False):
                 restore(sentence, source, layer)
+
+
+def _spans(positions: Ints, edges: Ints) -> list[slice]:
+    """Each sentence's stretch of some sorted positions."""
+    return [slice(start, end) for start, end in pairwise(positions.searchsorted(edges).tolist())]
 
 
 def _add_decisions(

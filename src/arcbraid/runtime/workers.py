@@ -1,6 +1,5 @@
 """Worker processes for a model. Python runs a third of the parsing, so threads gain less."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -12,16 +11,11 @@ from typing import Any
 
 from arcbraid.annotation import Graph, Sentence, Tree
 from arcbraid.errors import ArcbraidError
+from arcbraid.garbage import collect_seldom
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.model import Job, Model
 
 _model: Model  # of a worker
-
-
-def collect_seldom() -> None:
-    """Parsing makes many small lists and no cycles, so most garbage collection is wasted."""
-    gc.freeze()
-    gc.set_threshold(100_000)
 
 
 class Workers:

@@ -128,7 +128,7 @@ def _settings(
     if not initial:
         return load_settings(preset, config, {}, options)
     manifest = initial.manifest
-    inherited = manifest.model_dump(include={"words", "network", "decoding"})
+    inherited = manifest.model_dump(include={"words", "network", "decoding"}, exclude_none=True)
     # How much dropout is needed depends on the corpus.
     inherited["network"] = {k: v for k, v in inherited["network"].items() if "dropout" not in k}
     settings = load_settings(preset, config, inherited, options)
@@ -138,7 +138,8 @@ def _settings(
             key for key, value in own if value != getattr(theirs, key) and "dropout" not in key
         ]:
             raise SettingsError(
-                f"{section}.{changed[0]} is fixed by the initial model; leave it out"
+                f"{section}.{changed[0]} is fixed by the initial model; "
+                "leave it out, and any preset that sets it"
             )
     for layer in initial.inventory.layers:
         if layer.name in settings.layers and settings.layers[layer.name].skip:

@@ -67,6 +67,8 @@ def train(
     train, dev, text = ([f] if isinstance(f, str | Path) else f for f in (train, dev, text))
     if bool(teacher) != bool(text):
         raise SettingsError("a teacher and the text for it to label go only together")
+    if cache and Path(cache).resolve().is_relative_to(Path(out).resolve()):
+        raise SettingsError(f"the model will replace all of {out}; put the cache elsewhere")
     has_encoder = encoder or (init and ModelFolder(init).manifest.words.encoder)
     preset = preset or ("accurate" if has_encoder else "student" if teacher else "fast")
     work = partial_folder(out)

@@ -95,9 +95,9 @@ class Teacher:
                 yield from chain.from_iterable(self.folder.need_segmenter().stream(lines))
         elif format == "jsonl":
             for document in formats.read_documents(text, words_only=True):
-                raw = [] if document.sentences or not document.text else [document.text]
-                split = self.folder.need_segmenter().split(raw)[0] if raw else []
-                yield from document.sentences or split
+                if document.text and not document.sentences:
+                    yield from self.folder.need_segmenter().split([document.text])[0]
+                yield from document.sentences
         else:
             yield from formats.read(text, format, words_only=True)
 
