@@ -192,6 +192,8 @@ class TrainingSettings(Section):
     """The learning rate of `words.encoder`, as a share of the phase's."""
     settled: Share = 0.97
     """Stands in for `decoding.settled`, since a model is surer of the corpus that it learns."""
+    shortlist: Rate = 0.02
+    """Stands in for a higher `decoding.shortlist`, so that steps learn to reject unlikely pairs."""
     hiding: Share = 0.3
     """The largest share of a sentence's words whose decisions are wiped between wide steps."""
     giving: Share = 0.15

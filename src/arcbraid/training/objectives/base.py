@@ -55,12 +55,13 @@ class Objective(nn.Module):
 
     def begin(self, batch: Batch) -> tuple[Episode[Tensor], Ints]:
         """An episode whose pairs include the gold ones, and their gold labels [P, A]."""
+        odds = min(self.settings.decoding.shortlist, self.settings.training.shortlist)
         episode = Episode(
             self.network.run,
             batch.inputs,
             batch.grid,
             self.layers,
-            self.settings.decoding,
+            self.settings.decoding.model_copy(update={"shortlist": odds}),
             batch.gold.keys,
             to_numpy,
         )
