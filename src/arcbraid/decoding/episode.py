@@ -95,9 +95,9 @@ def _complete(episode: Episode[Floats], additions: Sequence[Ints]) -> None:
     """Label the arcs that are to be added to each layer, and any word that halted untagged."""
     state = episode.state
     words = np.flatnonzero(state.grid.is_word & ~state.tags.labels.all(1))
-    pairs = np.unique(np.concatenate([words[:0], *additions]))
-    if not len(words) and not len(pairs):
+    if not len(words) and not any(map(len, additions)):
         return
+    pairs = np.unique(np.concatenate([words[:0], *additions]))
     scores = episode.ask(Question(words, pairs))
     for layer, table in enumerate(scores.tags):
         untagged = state.tags.labels[words, layer] == 0

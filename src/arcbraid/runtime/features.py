@@ -4,7 +4,7 @@ import threading
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -107,25 +107,14 @@ class Featurizer:
         return pieces
 
     def _hashes(self, words: list[str]) -> Ints:
-        written, lower = _code_points(words), _code_points(list(map(str.lower, words)))
-        lengths = np.count_nonzero(lower, axis=1)[:, None]
-        from_end = lengths - 1 - np.arange(SUFFIXES)
-        endings = np.take_along_axis(lower, np.maximum(from_end, 0), 1) * (from_end >= 0)
-
-        # A shape has the class of each character, with runs cut to one: "McDonald's" is XxXx'x.
-        alphabet, letters = np.unique(written, return_inverse=True)
-        classes = np.array(list(map(_character_class, alphabet.tolist())), np.uint64)
-        shapes = classes[letters.reshape(written.shape)]
-        starts_run = np.diff(shapes, axis=1, prepend=np.uint64(0)) != 0
-        run_mixers = _MIXERS[np.maximum(starts_run.cumsum(1) - 1, 0)] * starts_run
-
-        hashes = np.column_stack(
-            [
-                (lower * _MIXERS).sum(1),
-                (shapes * run_mixers).sum(1),
-                (written[:, :PREFIXES] * _MIXERS[:PREFIXES]).cumsum(1),
-                (endings * _MIXERS[:SUFFIXES]).cumsum(1),
-            ]
+        lowered = [word.lower()[:_LETTERS] for word in words]  # İ grows when it is lowered.
+        backwards = [word[::-1] for word in lowered]
+        shapes = [_without_runs(word.translate(_CLASSES)) for word in words]
+        spellings = np.array([words, lowered, backwards, shapes], f"U{_LETTERS}")
+        codes = spellings.view(np.uint32).reshape(4, -1, _LETTERS)  # padded with 0
+        written, lower, ending, shape = (codes * _MIXERS).cumsum(2)  # a hash of each beginning
+        hashes = np.concatenate(
+            [lower[:, -1:], shape[:, -1:], written[:, :PREFIXES], ending[:, :SUFFIXES]], 1
         )
         hashes += _MIXERS[-FEATURES:]  # A prefix must not share its row with the same suffix.
         hashes = (hashes ^ (hashes >> np.uint64(29))) * _MIXERS[0] >> np.uint64(32)
@@ -137,14 +126,20 @@ def _plain(form: str) -> str:
     return composed.encode(errors="replace").decode()  # The tokenizer refuses lone surrogates.
 
 
-def _code_points(words: list[str]) -> "np.typing.NDArray[np.uint64]":
-    """[words, _LETTERS], padded with 0."""
-    return np.array(words, f"U{_LETTERS}").view(np.uint32).reshape(-1, _LETTERS).astype(np.uint64)
+class _Classes(dict[int, str]):
+    """The class of each character that has been met, for `str.translate`."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character.isalpha():
+            return self.setdefault(code, "X" if character.isupper() else "x")
+        return self.setdefault(code, "0" if character.isdigit() else character)
+
+
+_CLASSES = _Classes()
 
 
 @lru_cache(maxsize=4096)
-def _character_class(code: int) -> int:
-    character = chr(code)
-    if character.isalpha():
-        return ord("X" if character.isupper() else "x")
-    return ord("0") if character.isdigit() else code
+def _without_runs(classes: str) -> str:
+    """A word's shape: that of "McDonald's" is XxXx'x."""
+    return "".join(each for each, _ in groupby(classes))

@@ -11,6 +11,7 @@ from arcbraid.decoding.arrays import Floats, Ints
 from arcbraid.decoding.episode import Network, decode
 from arcbraid.decoding.state import Grid, State
 from arcbraid.errors import require
+from arcbraid.garbage import collection_put_off
 from arcbraid.runtime.features import Featurizer
 from arcbraid.runtime.folder import ModelFolder
 from arcbraid.runtime.inventory import Inventory, collate
@@ -20,7 +21,7 @@ from arcbraid.runtime.sessions import OnnxNetwork
 from arcbraid.settings import DecodingSettings, NetworkSettings
 
 # Enough for efficient matrix products, and few enough for their results to stay in cache.
-BATCH_POSITIONS = 1024
+BATCH_POSITIONS = 1536
 
 
 def batches(order: Ints, lengths: Ints, positions: int) -> Iterator[list[int]]:
@@ -75,6 +76,7 @@ class Model:
     def _readout(self) -> Readout:
         return Readout(self.inventory)
 
+    @collection_put_off()
     def annotate(self, jobs: Sequence[Job], confidence: bool = False) -> list[Sentence]:
         """Fill in each sentence's layers, from its forms and from what is given alone."""
         due = [job for job in jobs if job.sentence.forms and not job.skip]

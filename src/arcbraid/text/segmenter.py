@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 
 from arcbraid.annotation import Sentence
 from arcbraid.errors import ModelError
+from arcbraid.garbage import collection_put_off
 from arcbraid.text.assembly import Conventions, assemble
 from arcbraid.text.atoms import find_atoms
 from arcbraid.text.boundaries import BoundaryNetwork
@@ -54,6 +55,7 @@ class Segmenter:
     expander: Expander
     conventions: Conventions
 
+    @collection_put_off()
     def split(self, texts: Sequence[str]) -> list[list[Sentence]]:
         """The sentences of each text."""
         results: list[list[Sentence]] = [[] for _ in texts]
