@@ -10,7 +10,7 @@ from arcbraid import Layer
 from arcbraid.decoding.episode import decode
 from arcbraid.decoding.state import Grid, Known
 from arcbraid.decoding.trees import best_tree, faulty_sentences
-from arcbraid.decoding.view import _crosses
+from arcbraid.decoding.view import crosses
 from arcbraid.settings import DecodingSettings
 
 seeds = st.integers(0, 2**32)
@@ -115,4 +115,4 @@ def test_crossing_matches_its_definition(seed, size):
         )
         for pair in zip(dependents, heads, strict=True)
     ]
-    assert _crosses(parents, dependents, heads).tolist() == expected
+    assert crosses(parents, dependents, heads).tolist() == expected

@@ -87,4 +87,4 @@ def test_raw_text_output_is_valid_and_scores_as_in_udeval(parser, dev, tmp_path)
     assert ours["enhanced"]["without_empty_nodes"]["f1"] == pytest.approx(
         100 * theirs["ELAS"].f1, abs=0.01
     )
-    assert ours["tree"]["f1"] > 83
+    assert ours["tree"]["f1"] > 87

@@ -11,12 +11,15 @@ from arcbraid.decoding.repair import repair
 from arcbraid.decoding.shortlist import shortlist
 from arcbraid.decoding.single import Options, choose, note_chances, take_single_step, unfinished
 from arcbraid.decoding.state import Grid, Known, State
-from arcbraid.decoding.view import Array, Question, Scores, observe
+from arcbraid.decoding.view import Array, Question, Scores, crosses, observe
 from arcbraid.decoding.wide import plan, take_wide_step
 from arcbraid.settings import DecodingSettings
 
 Network = Callable[[str, Mapping[str, Any]], Sequence[Array]]
 """Runs the named stage of a network on named inputs, in ONNX Runtime or in torch."""
+
+# In log odds. The network weighs crossings too, but it has learnt on arcs that may be wrong.
+_CROSSING_A_GIVEN_ARC = -3.0
 
 
 class Episode(Generic[Array]):
@@ -59,6 +62,7 @@ def decode(
     episode = Episode(network, inputs, grid, layers, settings, given.keys if given else None)
     if given:
         episode.state.keep(given)
+        _discourage_crossing(episode.state)
     (_run_wide if settings.steps == "wide" else _run_single)(episode)
     if given:  # A word may halt without labelling an arc that it was given.
         unlabelled = episode.state.required & (episode.state.arcs.labels == 0)
@@ -66,6 +70,17 @@ def decode(
     if settings.repair:
         _complete(episode, repair(episode.state))
     return episode.state
+
+
+def _discourage_crossing(state: State) -> None:
+    """Few of a tree's arcs cross in any language, so given arcs rule out many wrong heads."""
+    for index, layer in enumerate(state.arc_layers):
+        given = state.required[:, index]
+        if layer.kind == "tree" and given.any():
+            parents = np.full(state.grid.size + 1, state.grid.size)
+            parents[state.dependents[given]] = state.heads[given]
+            crossing = crosses(parents, state.dependents, state.heads) & ~given
+            state.priors[index].flat[state.keys[crossing]] += _CROSSING_A_GIVEN_ARC
 
 
 def _run_wide(episode: Episode[Floats]) -> None:

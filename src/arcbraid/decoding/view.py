@@ -128,11 +128,11 @@ def _in_tree(state: State, dependents: Ints, heads: Ints) -> dict[str, Ints]:
     ends = labels[np.column_stack([dependents, heads])]
     return {
         "kinships": ends * KINSHIPS + kinship[:, None],  # [pairs, 2]
-        "crossings": 2 * kinship + _crosses(parents, dependents, heads),  # [pairs]
+        "crossings": 2 * kinship + crosses(parents, dependents, heads),  # [pairs]
     }
 
 
-def _crosses(parents: Ints, dependents: Ints, heads: Ints) -> Bools:
+def crosses(parents: Ints, dependents: Ints, heads: Ints) -> Bools:
     """Whether some tree arc leads from between a pair's two words to beyond them."""
     children = np.flatnonzero(parents < len(parents) - 1)
     leftmost, rightmost = np.arange(len(parents)), np.arange(len(parents))
