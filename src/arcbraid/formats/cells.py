@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from sys import intern
 
 from arcbraid.annotation import EmptyArc, Graph, Node, Sentence
 from arcbraid.errors import InputError
@@ -20,7 +21,7 @@ def parse_graph(
     cells: Sequence[str],
     sentence: Sentence,
     separator: str = "|",
-    decode: Callable[[str], str] = str,
+    decode: Callable[[str], str] = intern,
 ) -> Graph:
     """Read one cell for each word, followed by one for each empty node."""
     words = len(sentence)

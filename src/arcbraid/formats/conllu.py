@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from sys import intern
 
 from arcbraid.annotation import NO_TAG, EmptyNode, Graph, Multiword, Sentence, Tree
 from arcbraid.errors import Origin
@@ -169,7 +170,7 @@ def _add_tags_and_tree(sentence: Sentence, columns: list[tuple[str, ...]]) -> No
         sentence.tags[LEMMA] = [lemma or (form if form == "_" else None) for form, lemma in pairs]
     if UPOS in sentence.tags or feats.count("_") < words:
         sentence.tags[FEATS] = [
-            cell if cell != "_" else NO_TAG if tag != "_" else None
+            intern(cell) if cell != "_" else NO_TAG if tag != "_" else None
             for cell, tag in zip(feats, upos, strict=True)
         ]
     if heads.count("_") < words or labels.count("_") < words:

@@ -53,7 +53,7 @@ def _roots(sentence: Sentence, tags: list[str], alike: dict[Hashable, list[_Node
     tree = next((each for each in sentence.trees.values() if None not in each.heads), None)
     columns = [sentence.tags[name] for name in tags if name in sentence.tags]
     columns += [tree.labels] if tree else []
-    kinds = zip(*columns or [sentence.forms], strict=True)
+    kinds = zip(*columns, strict=True) if columns else sentence.forms
     nodes = [_Node(form, kind) for form, kind in zip(sentence.forms, kinds, strict=True)]
     roots = []
     for word, node in enumerate(nodes, 1):
