@@ -60,9 +60,8 @@ def main() -> None:
         if words:
             place = number(words), number(score)
             axes.plot(*place, "o", ms=8, color=colour, mfc=colour if is_measured else "white")
-            axes.annotate(
-                name, place, (0, -15), textcoords="offset points", ha="center", color=colour
-            )
+            offset = 0, 9 if is_measured else -15
+            axes.annotate(name, place, offset, textcoords="offset points", ha="center", c=colour)
     best = max(published, key=lambda name: number(published[name]["Raw LAS"]))
     level = number(published[best]["Raw LAS"])
     axes.axhline(level, color=THEIRS, ls=":", lw=1)
@@ -73,7 +72,7 @@ def main() -> None:
     axes.spines[["top", "right"]].set_visible(False)
     keys = [Line2D([], [], ls="", marker="o", color=THEIRS, mfc=fill) for fill in (THEIRS, "white")]
     labels = ["Measured here, on one thread", "Published, on other hardware and releases"]
-    axes.legend(keys, labels, loc="lower right", frameon=False)
+    figure.legend(keys, labels, loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(DOCS / "images/accuracy-speed.svg", metadata={"Date": None, "Creator": None})
 
 

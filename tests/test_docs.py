@@ -38,14 +38,16 @@ def folder(tmp_path, monkeypatch):
     """A working folder with the files that the examples name."""
     monkeypatch.chdir(tmp_path)
     Path("my-model").symlink_to(arcbraid.load().folder.path)
-    for name in ("docs/images", "archives"):
+    for name in ("docs/images", "archives", "reviews"):
         Path(name).mkdir(parents=True)
-    Path("book.txt").write_text(TEXT)
+    for name in ("book.txt", "fortunes.txt"):
+        Path(name).write_text(TEXT)
     sentences = arcbraid.load()(" ".join([TEXT] * 6)).sentences
     for number, sentence in enumerate(sentences, 1):
         sentence.id = str(number)
     for name in ("parsed.conllu", "half-done.conllu", "documents.jsonl.gz", "sentences.tok.txt"):
         arcbraid.write(sentences, name)
+    arcbraid.write(sentences, "reviews/reviews-train.jsonl")
     for name in ("train", "dev"):
         arcbraid.write(
             [s.without(["propbank", "propbank.frame"]) for s in sentences], f"{name}.conllu"
