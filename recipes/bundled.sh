@@ -4,6 +4,7 @@
 # `arcbraid fetch` makes EWT_FOLDER. The model's card lists what TEXT_FOLDER held.
 set -eu
 ewt=$1/en_ewt texts=$2 out=$3
+ls "$texts"/*.txt* >/dev/null  # Fail now, and not after the teacher's hour.
 
 set -- --train "$ewt-ud-train.conllu.gz" --train "propbank=$ewt-propbank-train.sdp.gz" \
     --dev "$ewt-ud-dev.conllu.gz" --dev "propbank=$ewt-propbank-dev.sdp.gz" --resume

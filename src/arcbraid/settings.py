@@ -260,4 +260,5 @@ def explain(error: ValidationError) -> str:
         del path[1:2]  # the network's kind, which is no key
     key = ".".join(path)
     problem = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
+    problem = problem.removeprefix("Value error, ")
     return f"{key}: {problem}" if key else problem

@@ -1,4 +1,5 @@
 import gc
+import os
 
 import pytest
 
@@ -29,7 +30,7 @@ def test_parsing_leaves_the_collector_as_the_caller_set_it(enabled):
 
 def test_collection_resumes_after_a_fault():
     with pytest.raises(KeyError), collection_put_off():
-        raise KeyError(gc.isenabled())
+        raise KeyError
     assert gc.isenabled()
 
 
@@ -41,3 +42,11 @@ def test_overlapping_work_cannot_leave_collection_off():
     first.__exit__(None, None, None)
     second.__exit__(None, None, None)
     assert gc.isenabled()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_collects():
+    with collection_put_off():
+        if not (child := os.fork()):
+            os._exit(gc.isenabled())
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1

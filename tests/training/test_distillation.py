@@ -87,27 +87,67 @@ def test_another_teacher_does_not_use_the_cache(files, tmp_path):
     assert len(list((tmp_path / "labels").iterdir())) == 2 * count
 
 
-def test_an_interrupted_run_keeps_its_labels(files, tmp_path, monkeypatch):
-    def interrupt(*_):
+def interrupt(monkeypatch, *arguments, **options):
+    def stop(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Loop, "_update", interrupt)
+        patch.setattr(Loop, "_update", stop)
         with pytest.raises(KeyboardInterrupt):
-            distill(files, tmp_path / "student")
+            distill(*arguments, **options)
+
+
+def test_an_interrupted_run_keeps_its_labels(files, tmp_path, monkeypatch):
+    interrupt(monkeypatch, files, tmp_path / "student")
     forbid_labelling(monkeypatch)
     distill(files, tmp_path / "student", resume=True)
     assert record(tmp_path / "student")["labelled_words"] > 0
 
 
-def test_labelling_stops_when_its_time_is_up(files, tmp_path, monkeypatch):
+@pytest.fixture
+def slow_teacher(monkeypatch):
     monkeypatch.setattr(labelling, "_PART_SENTENCES", 10)
     began = labelling.time.monotonic()
     ticks = iter(range(1000))  # Every look at the clock takes a minute.
     clock = type("Clock", (), {"monotonic": lambda: began + 60 * next(ticks)})
     monkeypatch.setattr(labelling, "time", clock)
+
+
+def test_labelling_stops_when_its_time_is_up(files, tmp_path, slow_teacher):
     distill(files, tmp_path / "student", cache=tmp_path / "labels", max_minutes=10)
     assert len(list((tmp_path / "labels").iterdir())) == 2  # of a dozen
+
+
+def test_a_run_resumes_with_its_own_labels(files, tmp_path, monkeypatch, slow_teacher):
+    cache = tmp_path / "labels"
+    interrupt(monkeypatch, files, tmp_path / "short", cache=cache, max_minutes=10)
+    distill(files, tmp_path / "whole", cache=cache)
+    (tmp_path / "more.tok.txt").write_text("cats cats\n")
+    more = [files / "text.tok.txt", tmp_path / "more.tok.txt"]
+    with pytest.raises(SettingsError, match="other files"):
+        distill(files, tmp_path / "short", cache=cache, resume=True, text=more)
+    distill(files, tmp_path / "short", cache=cache, resume=True)
+    short, whole = (record(tmp_path / name)["labelled_words"] for name in ("short", "whole"))
+    assert 0 < short < whole
+
+
+def test_gold_labels_of_another_scheme_are_not_drowned_out(files, tmp_path, caplog):
+    def renamed(sentence):
+        return replace(sentence, tags={"upos": [tag.lower() for tag in sentence.tags["upos"]]})
+
+    gold = tmp_path / "gold.conllu"
+    arcbraid.write(map(renamed, toy_corpus(8)), gold)
+    options = {"teacher": files / "teacher", "text": files / "text.tok.txt", "quiet": True}
+    arcbraid.train(gold, gold, tmp_path / "student", config=tiny_config(6), threads=1, **options)
+    assert "upos is learnt from the training files alone" in caplog.text
+    parsed = arcbraid.load(tmp_path / "student").parse_tokens(TEXT)
+    assert all(tag.islower() for sentence in parsed for tag in sentence.tags["upos"])
+
+
+def test_a_large_loss_of_text_is_reported(files, tmp_path, caplog):
+    (tmp_path / "paragraphs.tok.txt").write_text("cats " * 297 + "\ncats cats cats\n")
+    distill(files, tmp_path / "student", text=tmp_path / "paragraphs.tok.txt")
+    assert "paragraphs.tok.txt: 99% of it is left out" in caplog.text
 
 
 def test_gold_is_repeated_to_its_share(files):
@@ -130,8 +170,14 @@ def test_bad_input_is_refused_and_leaves_nothing(files, tmp_path):
         distill(files, tmp_path / "m", text=tmp_path / "raw.txt")
     with pytest.raises(SettingsError, match="only together"):
         distill(files, tmp_path / "m", text=[])
-    with pytest.raises(SettingsError, match="cache elsewhere"):
-        distill(files, tmp_path / "m", cache=tmp_path / "m/labels")
+    for inside in ("m/labels", "m.partial/labels"):
+        with pytest.raises(SettingsError, match="cache elsewhere"):
+            distill(files, tmp_path / "m", cache=tmp_path / inside)
+    with pytest.raises(SettingsError, match="is a file"):
+        distill(files, tmp_path / "m", cache=tmp_path / "raw.txt")
+    for layers in ({"lemma": {"codec": "plain"}}, {"tree": {"skip": True}}):
+        with pytest.raises(SettingsError, match="fixes its codec"):
+            distill(files, tmp_path / "m", teacher="bundled", changes={"layers": layers})
     assert {each.name for each in tmp_path.iterdir()} == {"empty.tok.txt", "raw.txt"}
 
 
@@ -150,4 +196,5 @@ def test_the_command_distils_the_bundled_model_from_raw_text(run, files, tmp_pat
     )
     assert done.returncode == 0, done.stderr
     assert "16 words labelled by bundled" in run("info", tmp_path / "student").stdout
-    assert "propbank" in [layer.name for layer in arcbraid.load(tmp_path / "student").layers]
+    [sentence] = arcbraid.load(tmp_path / "student")("It rains.")  # by the teacher's segmenter
+    assert "propbank" in sentence.graphs

@@ -126,6 +126,11 @@ def test_the_encoder_is_fine_tuned_and_can_be_tuned_again(model, toy_file, tmp_p
     assert json.loads((tmp_path / "m/model.json").read_text())["training"]["preset"] == "accurate"
 
 
+def test_an_encoder_whose_biases_are_all_equal_is_exported(encoder, toy_file, tmp_path):
+    scores = train(toy_file, tmp_path / "m", encoder, training={"encoder_rate": 0})
+    assert scores["upos"]["f1"] > 90
+
+
 def test_peng_takes_an_encoder(encoder, toy_file, tmp_path):
     config = {
         "words": {"window": 16, "buckets": 512},
@@ -140,6 +145,10 @@ def test_peng_takes_an_encoder(encoder, toy_file, tmp_path):
 def test_unfit_encoders_are_refused(encoder, toy_file, tmp_path):
     with pytest.raises(SettingsError, match="cannot load"):
         train(toy_file, tmp_path / "m", tmp_path)
+    with pytest.raises(SettingsError, match="no folder"):
+        train(toy_file, tmp_path / "m", "./nowhere")
+    with pytest.raises(SettingsError, match="give it as --init"):
+        train(toy_file, tmp_path / "m", arcbraid.load().folder.path)
     with pytest.raises(SettingsError, match="at most 16 pieces"):
         arcbraid.train(toy_file, toy_file, tmp_path / "m", encoder=encoder)
     with pytest.raises(SettingsError, match="frozen vectors"):

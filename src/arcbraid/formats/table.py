@@ -52,7 +52,10 @@ def detect(path: str | Path) -> str:
     if Path(path).is_dir():
         raise InputError("is a folder; name the files in it", Origin(str(path)))
     suffixes = ", ".join(format.suffixes[0] for format in FORMATS.values() if format.suffixes)
-    problem = f"the name does not show the format; end it in one of {suffixes}, or use --from"
+    problem = (
+        f"the name does not show the format; end it in one of {suffixes}, "
+        "or use --from if the command has it"
+    )
     raise InputError(problem, Origin(str(path)))
 
 

@@ -49,5 +49,5 @@ def load_settings(
     try:
         return Settings.model_validate(reduce(merge, [inherited, changes, options or {}], defaults))
     except ValidationError as error:
-        source = config if is_file else "config"
+        source = config if is_file else "config" if config else f"preset {preset}"
         raise SettingsError(f"{source}: {explain(error)}; see docs/settings.md") from None

@@ -1,6 +1,7 @@
 """From a corpus to the layers and labels that a model will predict."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from arcbraid.settings import LayerSettings
 log = logging.getLogger(__name__)
 
 _CODEC_KINDS = {"edit": "tag", "frame": "tag", "marker": "graph"}
+# Within one scheme of annotation, a model meets far fewer labels that are new to it.
+_MOST_NEW_LABELS = 0.02
 
 
 def build_inventory(
@@ -39,7 +42,13 @@ def build_inventory(
             f"layers.{unknown[0]}: no such layer; the files have {', '.join(sorted(present))}"
         )
     for name, own in labels.items():
-        own.layer = _override(own.layer, overrides.get(name, LayerSettings()), labels)
+        layer = _override(own.layer, overrides.get(name, LayerSettings()), labels)
+        if own.names and layer.codec != own.layer.codec:
+            raise SettingsError(
+                f"layers.{name}: the given model fixes its codec as {own.layer.codec}; "
+                "keep that codec, and any layer that it reads"
+            )
+        own.layer = layer
         if name in present:
             own.learn(corpus.sentences)
     for name, own in list(labels.items()):
@@ -86,14 +95,43 @@ def _note_empty_nodes(sentences: Sequence[Sentence], names: Sequence[str]) -> No
 
 
 def warn_of_unseen_labels(inventory: Inventory, dev: Sequence[Sentence]) -> None:
-    """Labels with a codec are left out, since new ones are made from known parts."""
-    unseen = []
-    for labels in inventory.labels:
-        if labels.layer.codec == "plain":
-            found = {label for sentence in dev for label in column(sentence, labels.layer) or ()}
-            known = {part for name in labels.names for part in name.split(BOTH)}
-            if names := sorted(filter(None, found - known)):
-                more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-                unseen.append(f"{labels.layer.name}: {', '.join(names[:5])}{more}")
+    unseen = [
+        f"{labels.layer.name}: {_listing(sorted(new))}"
+        for labels in inventory.labels
+        if (new := _new_labels(labels, dev))
+    ]
     if unseen:
         log.warning(f"dev labels unseen in training will count as errors ({'; '.join(unseen)})")
+
+
+def layers_in_another_scheme(teacher: Inventory, gold: Sequence[Sentence]) -> set[str]:
+    """The layers in which the teacher's many labels would drown out the gold files' own."""
+    foreign = set()
+    for labels in teacher.labels:
+        new = _new_labels(labels, gold)
+        total = sum(len(column(sentence, labels.layer) or ()) for sentence in gold)
+        if new.total() > _MOST_NEW_LABELS * total:
+            foreign.add(labels.layer.name)
+            commonest = _listing([label for label, _ in new.most_common()])
+            log.warning(
+                f"{labels.layer.name} is learnt from the training files alone, since the teacher "
+                f"lacks {new.total() / total:.0%} of their labels ({commonest})"
+            )
+    # A graph that extends a tree has the tree's labels.
+    foreign |= {layer.name for layer in teacher.layers if layer.base in foreign}
+    if len(foreign) == len(teacher.layers):
+        raise InputError("the teacher has no layer to teach; train one on these training files")
+    return foreign
+
+
+def _new_labels(labels: Labels, sentences: Sequence[Sentence]) -> Counter[str]:
+    """A layer with a codec has none, since it makes new labels from known parts."""
+    if labels.layer.codec != "plain":
+        return Counter()
+    known = {part for name in labels.names for part in name.split(BOTH)}
+    found = (label for sentence in sentences for label in column(sentence, labels.layer) or ())
+    return Counter(label for label in found if label and label not in known)
+
+
+def _listing(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,7 +24,12 @@ from arcbraid.settings import Settings
 from arcbraid.training.config import Config, load_settings
 from arcbraid.training.examples import Examples
 from arcbraid.training.joint import build_joint_inventory, pruner_recall
-from arcbraid.training.labels import build_inventory, still_true, warn_of_unseen_labels
+from arcbraid.training.labels import (
+    build_inventory,
+    layers_in_another_scheme,
+    still_true,
+    warn_of_unseen_labels,
+)
 from arcbraid.training.pretrained import load_pretrained
 from arcbraid.training.teacher import Teacher
 from arcbraid.training.variation import variations
@@ -43,6 +48,7 @@ class Setup:
     model: Model
     examples: Examples
     initial: ModelFolder | None
+    teacher: Teacher | None
 
     def evaluate(self) -> dict[str, float]:
         scores = scoring.evaluate(self.dev, self.model.reparse(self.dev), self.scored)
@@ -54,7 +60,10 @@ class Setup:
     def fingerprint(self) -> str:
         """Equal for two runs only if one can go on from the other's checkpoint."""
         dev = [(each.forms, each.tags, each.trees, each.graphs) for each in self.dev]
-        start = self.initial and self.initial.manifest.checksums
+        start = (
+            self.initial and self.initial.manifest.checksums,
+            self.teacher and self.teacher.planned,
+        )
         parts = self.settings.model_dump_json(), self.examples.seed, self.examples.forms, dev, start
         digest = hashlib.sha256(ascii(parts).encode())
         for gold in self.examples.gold:
@@ -100,10 +109,7 @@ def prepare(
     network = build_network(settings.network, settings.words, inventory, pretrained)
     network.adopt(weights)
     featurizer = Featurizer(tokenizer, settings.words)
-    # A dev sentence among the texts would make the dev scores too good.
-    known = {tuple(each.forms) for each in [*corpus.sentences, *held_out.sentences]}
-    varied = variations(corpus.sentences, corpus.layers, settings.training.variations)
-    labelled = teacher.label(varied, known) if teacher else ()
+    labelled = _labelled(teacher, corpus, held_out, settings.training.variations) if teacher else ()
     examples = Examples(sentences, inventory, featurizer, settings.training, seed, labelled)
     settings = _fit_decoding(settings, examples)
     decoder = decoder_for(settings.network, inventory)
@@ -118,7 +124,16 @@ def prepare(
         model,
         examples,
         initial,
+        teacher,
     )
+
+
+def _labelled(teacher: Teacher, corpus: Corpus, dev: Corpus, rounds: int) -> Iterator[Sentence]:
+    foreign = layers_in_another_scheme(teacher.inventory(), corpus.sentences)
+    # A dev sentence among the texts would make the dev scores too good.
+    known = {tuple(each.forms) for each in [*corpus.sentences, *dev.sentences]}
+    labelled = teacher.label(variations(corpus.sentences, corpus.layers, rounds), known)
+    return (sentence.without(foreign) for sentence in labelled)
 
 
 def _settings(

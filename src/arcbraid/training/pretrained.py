@@ -15,7 +15,7 @@ from arcbraid.files import open_text
 from arcbraid.network.stored import stored_pretrained, stored_weights
 from arcbraid.network.transformer import Transformer
 from arcbraid.network.words import VECTOR_SCALE, Pretrained
-from arcbraid.runtime.folder import ModelFolder
+from arcbraid.runtime.folder import MANIFEST, ModelFolder
 from arcbraid.runtime.subwords import Subwords
 from arcbraid.settings import WordSettings
 
@@ -39,6 +39,10 @@ def load_pretrained(settings: WordSettings) -> tuple[Subwords | None, Pretrained
 
 
 def _transformer(name: str, window: int) -> tuple[Subwords, Transformer]:
+    if Path(name, MANIFEST).is_file():
+        raise SettingsError(f"words.encoder: {name} is an arcbraid model; give it as --init")
+    if name.startswith((".", "/")) and not Path(name).is_dir():
+        raise SettingsError(f"words.encoder: there is no folder {name}")
     require("train", "transformers")
     import transformers  # Late: it takes seconds.
 

@@ -39,6 +39,9 @@ def quantize(model: onnx.ModelProto, fits: Mapping[str, Range | Channels]) -> No
             rewriter.linear(node, *fit)
         elif isinstance(fit, Channels):
             rewriter.linear_by_row(node, *fit)
+        elif node.op_type == "Identity" and node.input[0] in rewriter.arrays:
+            # The exporter stores equal weights, such as untrained biases, only once.
+            rewriter.arrays[node.output[0]] = rewriter.arrays[node.input[0]]
         elif node.op_type == "LSTM":
             rewriter.lstm(node)
         elif node.op_type == "Gather" and rewriter.is_large_table(node.input[0]):

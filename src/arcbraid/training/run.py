@@ -27,6 +27,7 @@ Sources = str | Path | Sequence[str | Path]
 
 _CHECKPOINT = "checkpoint.safetensors"
 _LABELS = "teacher-labels"
+_LABELS_USED = f"{_LABELS}.txt"
 _LABELLING_SHARE = 0.4
 _EXPORT_SECONDS = 4
 _SEGMENTER_SHARE = 0.1
@@ -67,8 +68,8 @@ def train(
     train, dev, text = ([f] if isinstance(f, str | Path) else f for f in (train, dev, text))
     if bool(teacher) != bool(text):
         raise SettingsError("a teacher and the text for it to label go only together")
-    if cache and Path(cache).resolve().is_relative_to(Path(out).resolve()):
-        raise SettingsError(f"the model will replace all of {out}; put the cache elsewhere")
+    if cache:
+        _check_cache(Path(cache), Path(out))
     has_encoder = encoder or (init and ModelFolder(init).manifest.words.encoder)
     preset = preset or ("accurate" if has_encoder else "student" if teacher else "fast")
     work = partial_folder(out)
@@ -78,10 +79,11 @@ def train(
         report = Report(work / LOG, quiet) if replicas.leads else Report(None, quiet=True)
         resuming, labeller = resume and (work / _CHECKPOINT).exists(), None
         if teacher:
-            # A run that was short of time goes on with the labels that it had.
-            until = max_minutes and began + 60 * max_minutes * _LABELLING_SHARE * (not resuming)
+            until = max_minutes and began + 60 * max_minutes * _LABELLING_SHARE
             labels = Path(cache or work / _LABELS)
             labeller = Teacher(ModelFolder(teacher), text, labels, threads, replicas, report, until)
+            if resuming and (work / _LABELS_USED).exists():
+                labeller.used, labeller.deadline = (work / _LABELS_USED).read_text().split(), None
         setup = prepare(train, dev, preset, config, init, seed, labeller, encoder)
         report.say(_introduction(setup))
         fingerprint = setup.fingerprint()
@@ -145,6 +147,14 @@ def _introduction(setup: Setup) -> str:
     return f"Training {names} on {gold}" + f", and {labelled:,} labelled words" * bool(labelled)
 
 
+def _check_cache(cache: Path, out: Path) -> None:
+    for folder in (out.resolve(), partial_folder(out)):
+        if cache.resolve().is_relative_to(folder):
+            raise SettingsError(f"the run will replace all of {folder}; put the cache elsewhere")
+    if cache.is_file():
+        raise SettingsError(f"{cache} is a file; name a folder for the cache")
+
+
 def _check_destination(out: Path, work: Path, resume: bool, overwrite: bool) -> None:
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         if not (out / MANIFEST).is_file():
@@ -169,14 +179,17 @@ def _start_afresh(setup: Setup, work: Path, max_minutes: float | None) -> None:
     for file in work.iterdir():
         if file.is_file():  # A teacher's labels stay.
             file.unlink()
+    if setup.teacher:
+        (work / _LABELS_USED).write_text("\n".join(setup.teacher.used or ()))
     seconds = 60 * max_minutes * _SEGMENTER_SHARE if max_minutes else _SEGMENTER_SECONDS
     if segmenter := _segmenter(setup, setup.examples.seed, seconds):
         segmenter.save(work)
 
 
 def _segmenter(setup: Setup, seed: int, seconds: float) -> Segmenter | None:
-    """The one learnt from this corpus or the initial model's, whichever is better on dev."""
+    """The one learnt from this corpus or an inherited one, whichever is better on dev."""
     inherited = setup.initial.segmenter if setup.initial else None
+    inherited = inherited or (setup.teacher.folder.segmenter if setup.teacher else None)
     if not setup.settings.training.segmenter:
         return inherited
     learnt = train_segmenter(setup.train, setup.dev, seed=seed, max_seconds=seconds)

@@ -1,9 +1,10 @@
 """A teacher labels plain text for a student. The labels are kept, so no work is done twice."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, takewhile
 from pathlib import Path
 
@@ -18,11 +19,14 @@ from arcbraid.runtime.windows import allowed_cores, in_order
 from arcbraid.training.replicas import Replicas
 from arcbraid.training.report import Report
 
+log = logging.getLogger(__name__)
+
 Forms = tuple[str, ...]
 
 LONGEST_SENTENCE = 200
 """Anything longer is a table or a list, and costs more than it teaches."""
 _PART_SENTENCES = 1000
+_NOTABLE_LOSS = 0.2
 
 
 @dataclass
@@ -35,6 +39,10 @@ class Teacher:
     report: Report
     deadline: float | None
     """The time by `time.monotonic` after which no more is labelled."""
+    used: list[str] | None = None
+    """The files of labels that the run learns from. A resumed run is held to those that it had."""
+    planned: list[str] = field(default_factory=list)
+    """Those that it would have with time enough."""
 
     def inventory(self) -> Inventory:
         """The teacher's layers and labels, as a copy for the student to add to."""
@@ -45,15 +53,21 @@ class Teacher:
         """Each distinct sentence of the texts and of `more`, unless excluded, with its layers."""
         runs = [
             sentences[start : start + _PART_SENTENCES]
-            for sentences in [*map(self._sentences, self.texts), _usable(more)]
+            for sentences in [
+                *(self._sentences(text, excluded) for text in self.texts),
+                _usable(more),
+            ]
             for start in range(0, len(sentences), _PART_SENTENCES)
         ]
-        parts = {self._file_for(part): part for part in runs}
+        parts = {self._name_for(part): part for part in runs}
         # By hash, so that labelling that is cut short has drawn on all of the texts.
-        files = sorted(parts)
-        self._write_missing({file: parts[file] for file in files if not file.exists()})
+        self.planned = sorted(parts)
+        files = [self.cache / n for n in self.planned if self.used is None or n in self.used]
+        self._write_missing({file: parts[file.name] for file in files if not file.exists()})
+        files = [file for file in files if file.exists()]
+        self.used = [file.name for file in files]
         seen = set(excluded)
-        for sentence in chain.from_iterable(formats.read(file) for file in files if file.exists()):
+        for sentence in chain.from_iterable(map(formats.read, files)):
             if (forms := tuple(sentence.forms)) not in seen:
                 seen.add(forms)
                 yield sentence
@@ -63,7 +77,7 @@ class Teacher:
         own = list(parts)[self.replicas.rank :: self.replicas.count]
         if own:
             words = sum(len(forms) for part in parts.values() for forms in part)
-            self.report.say(f"Labelling {words:,} words with {self.folder.path}")
+            self.report.say(f"Labelling {words:,} words of text and variations")
             self._write({file: parts[file] for file in own})
         self.replicas.wait()
 
@@ -82,11 +96,18 @@ class Teacher:
         if done < len(parts):
             self.report.say(f"There was time to label {done / len(parts):.0%} of them")
 
-    def _sentences(self, text: str | Path) -> list[Forms]:
-        if usable := _usable(tuple(sentence.forms) for sentence in self._read(text)):
-            return usable
-        problem = f"has no sentence of 1 to {LONGEST_SENTENCE} words to label"
-        raise InputError(problem, Origin(display_name(text)))
+    def _sentences(self, text: str | Path, excluded: Collection[Forms]) -> list[Forms]:
+        distinct = dict.fromkeys(tuple(sentence.forms) for sentence in self._read(text))
+        if not (usable := _usable(distinct)):
+            problem = f"has no sentence of 1 to {LONGEST_SENTENCE} words to label"
+            raise InputError(problem, Origin(display_name(text)))
+        new = sum(len(forms) for forms in usable if forms not in excluded)
+        if (lost := 1 - new / sum(map(len, distinct))) > _NOTABLE_LOSS:
+            log.warning(
+                f"{display_name(text)}: {lost:.0%} of it is left out, as sentences of over "
+                f"{LONGEST_SENTENCE} words or from the training or dev files"
+            )
+        return usable
 
     def _read(self, text: str | Path) -> Iterator[Sentence]:
         format = formats.detect(text)
@@ -101,11 +122,11 @@ class Teacher:
         else:
             yield from formats.read(text, format, words_only=True)
 
-    def _file_for(self, part: list[Forms]) -> Path:
-        """Named by all that its content depends on."""
+    def _name_for(self, part: list[Forms]) -> str:
+        """A hash of all that its content depends on."""
         manifest = self.folder.manifest
         key = ascii((manifest.checksums, manifest.decoding, part)).encode()
-        return self.cache / f"{hashlib.sha256(key).hexdigest()[:32]}.jsonl"
+        return f"{hashlib.sha256(key).hexdigest()[:32]}.jsonl"
 
 
 def _usable(sentences: Iterable[Forms]) -> list[Forms]:
