@@ -50,6 +50,7 @@ def toy_corpus():
 @pytest.fixture(scope="session")
 def train():
     module = pytest.importorskip("arcbraid.training.segmenter")
+    pytest.importorskip("arcbraid.training.hardware").tune_cpu(1)
 
     def train(sentences, dev=(), seed=1, max_seconds=600):
         return module.train_segmenter(sentences, dev, seed=seed, max_seconds=max_seconds)

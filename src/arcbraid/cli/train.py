@@ -27,7 +27,7 @@ Encoder = Annotated[
 ]
 MaxMinutes = Annotated[float | None, typer.Option(help="Fit the whole run into this time.")]
 Seed = Annotated[int, typer.Option(min=0)]
-Threads = Annotated[int | None, typer.Option(min=1, help="Cores to use.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="Cores to use. By default, all but one.")]
 Device = Annotated[str | None, typer.Option(help="cpu or cuda. By default, cuda if there is one.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with an unfinished run.")]
 Init = Annotated[

@@ -6,12 +6,14 @@ import platform
 
 import torch
 
+from arcbraid.runtime.windows import allowed_cores
+
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
 def tune_cpu(threads: int | None) -> None:
-    if threads:
-        torch.set_num_threads(threads)
+    # Threads spin as they wait for each other, so one that shares its core slows all fifty-fold.
+    torch.set_num_threads(threads or max(1, min(torch.get_num_threads(), allowed_cores() - 1)))
     torch.set_flush_denormal(True)
     # oneDNN compiles kernels for each shape of batch, and by default forgets them too soon.
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
