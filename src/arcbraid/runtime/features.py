@@ -42,9 +42,13 @@ class Featurizer:
         self._table = np.zeros((_CACHED_TYPES, PIECES + FEATURES), np.int32)
         self._table[_ROOT, PIECES:] = 1
 
+    @property
+    def counts_pieces(self) -> bool:
+        return self._frame is not None
+
     def sizes(self, sentences: Sequence[Sequence[str]]) -> Ints:
         """What to batch sentences by: their words, or for a transformer their pieces."""
-        if not self._frame:
+        if not self.counts_pieces:
             return np.fromiter(map(len, sentences), np.int64, len(sentences))
         sizes = np.ones(len(sentences), np.int64)
         with self._lock:

@@ -22,6 +22,7 @@ from arcbraid.settings import DecodingSettings, NetworkSettings
 
 # Enough for efficient matrix products, and few enough for their results to stay in cache.
 BATCH_POSITIONS = 1536
+_BATCH_PIECES = 512  # A transformer's results are much wider.
 
 
 def batches(order: Ints, lengths: Ints, positions: int) -> Iterator[list[int]]:
@@ -81,7 +82,8 @@ class Model:
         """Fill in each sentence's layers, from its forms and from what is given alone."""
         due = [job for job in jobs if job.sentence.forms and not job.skip]
         sizes = self.featurizer.sizes([job.sentence.forms for job in due])
-        for indices in batches(np.argsort(sizes, kind="stable"), sizes, BATCH_POSITIONS):
+        most = _BATCH_PIECES if self.featurizer.counts_pieces else BATCH_POSITIONS
+        for indices in batches(np.argsort(sizes, kind="stable"), sizes, most):
             self._annotate_batch([due[index] for index in indices], confidence)
         return [job.sentence for job in jobs]
 
