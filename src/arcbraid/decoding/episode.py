@@ -77,8 +77,7 @@ def _discourage_crossing(state: State) -> None:
     for index, layer in enumerate(state.arc_layers):
         given = state.required[:, index]
         if layer.kind == "tree" and given.any():
-            parents = np.full(state.grid.size + 1, state.grid.size)
-            parents[state.dependents[given]] = state.heads[given]
+            parents, _ = state.parents(index, given)
             crossing = crosses(parents, state.dependents, state.heads) & ~given
             state.priors[index].flat[state.keys[crossing]] += _CROSSING_A_GIVEN_ARC
 

@@ -121,9 +121,12 @@ class State:
         """The pairs that hold an arc in a layer."""
         return np.flatnonzero(self.arcs.labels[:, layer])
 
-    def parents(self, layer: int) -> tuple[Ints, Ints]:
-        """The head and the label [W + 1] of each word in a tree. Position W stands for none."""
-        built = self.built(layer)
+    def parents(self, layer: int, pairs: Bools | None = None) -> tuple[Ints, Ints]:
+        """The head and the label [W + 1] of each word in a tree. Position W stands for none.
+
+        The tree is made of `pairs` [P], by default those that hold an arc.
+        """
+        built = self.built(layer) if pairs is None else pairs
         parents = np.full(self.grid.size + 1, self.grid.size)
         labels = np.zeros_like(parents)
         parents[self.dependents[built]] = self.heads[built]

@@ -129,7 +129,7 @@ def prepare(
 
 
 def _labelled(teacher: Teacher, corpus: Corpus, dev: Corpus, rounds: int) -> Iterator[Sentence]:
-    foreign = layers_in_another_scheme(teacher.inventory(), corpus.sentences)
+    foreign = layers_in_another_scheme(teacher.folder.inventory, corpus.sentences)
     # A dev sentence among the texts would make the dev scores too good.
     known = {tuple(each.forms) for each in [*corpus.sentences, *dev.sentences]}
     labelled = teacher.label(variations(corpus.sentences, corpus.layers, rounds), known)
